@@ -1,0 +1,92 @@
+//! VulGen's measure: given only a fixed function, is the output the real vulnerable one?
+
+use rayon::prelude::*;
+use serde::Serialize;
+use vulsmith_code::{Function, Outcome, Tokens};
+use vulsmith_data::Row;
+use vulsmith_patterns::Host;
+
+use crate::{PatternStrategy, verify};
+
+const TOP: usize = 10;
+
+/// How a strategy did on a set of pairs, with one output for each.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct ExactMatch {
+    /// How many pairs there were.
+    pub pairs: usize,
+    /// How many gave an output.
+    pub emitted: usize,
+    /// How many outputs had exactly the vulnerable function's tokens.
+    pub exact: usize,
+    /// `exact` over `emitted`.
+    pub precision: f64,
+    /// `exact` over `pairs`.
+    pub recall: f64,
+    /// The harmonic mean of the two.
+    pub f1: f64,
+    /// The mean confidence of the outputs. If it is calibrated, this is close to `precision`.
+    pub mean_confidence: f64,
+    /// How many pairs had the right edit among their first ten candidates.
+    pub top_10: usize,
+    /// How many had it among any.
+    pub reached: usize,
+}
+
+/// What happened for one pair.
+#[derive(Default)]
+struct Trial {
+    /// The output's confidence, and whether it was right.
+    output: Option<(f64, bool)>,
+    rank_of_right_edit: Option<usize>,
+}
+
+impl ExactMatch {
+    /// Measures `strategy` on the rows that have a fix.
+    pub fn measure(strategy: &PatternStrategy, rows: &[Row]) -> Self {
+        let trials: Vec<Trial> = rows
+            .par_iter()
+            .filter_map(|row| Some(trial(strategy, row.fix()?, &row.func)))
+            .collect();
+        let outputs = || trials.iter().filter_map(|trial| trial.output);
+        let ranks = || trials.iter().filter_map(|trial| trial.rank_of_right_edit);
+        let (pairs, emitted, exact) =
+            (trials.len(), outputs().count(), outputs().filter(|(_, is_right)| *is_right).count());
+        let ratio = |part: f64, whole: usize| (part / whole.max(1) as f64 * 1e4).round() / 1e4;
+        Self {
+            pairs,
+            emitted,
+            exact,
+            precision: ratio(exact as f64, emitted),
+            recall: ratio(exact as f64, pairs),
+            f1: ratio(2.0 * exact as f64, emitted + pairs),
+            mean_confidence: ratio(
+                outputs().fold(0.0, |sum, (confidence, _)| sum + confidence),
+                emitted,
+            ),
+            top_10: ranks().filter(|&rank| rank < TOP).count(),
+            reached: ranks().count(),
+        }
+    }
+}
+
+fn trial(strategy: &PatternStrategy, fixed: &str, vulnerable: &str) -> Trial {
+    let Ok(function) = Function::parse(fixed) else { return Trial::default() };
+    let (host, vulnerable) = (Host::new(&function), Tokens::new(vulnerable));
+    let wanted = Outcome::of(&vulnerable);
+    let mut trial = Trial::default();
+    for (rank, (candidate, confidence)) in strategy.ranked(&host).into_iter().enumerate() {
+        let may_emit = trial.output.is_none()
+            && strategy.is_confident(confidence)
+            && strategy.is_evident(&host, &candidate);
+        let edit = candidate.edit.tidied(&function);
+        let text = || edit.apply(function.tokens()).text;
+        let is_right =
+            host.outcomes.of(&edit) == wanted && Tokens::new(&text()).same_as(&vulnerable);
+        trial.rank_of_right_edit = trial.rank_of_right_edit.or(is_right.then_some(rank));
+        if may_emit && verify(&text(), &[&function]).is_ok() {
+            trial.output = Some((confidence, is_right));
+        }
+    }
+    trial
+}

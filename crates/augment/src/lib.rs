@@ -1,0 +1,22 @@
+//! Makes new vulnerable rows.
+//!
+//! Every [`Strategy`] feeds the one loop in [`generate`]: choose, generate, verify, keep. Counting,
+//! duplicates, leakage and provenance are the loop's work, so a strategy only writes code.
+
+mod balance;
+mod corpus;
+mod exact_match;
+mod generation;
+mod spread;
+mod strategies;
+mod verifier;
+
+pub use balance::unseen_benign_rows;
+pub use corpus::{Corpus, Host};
+pub use exact_match::ExactMatch;
+pub use generation::{Generated, Plan, Sink, generate};
+pub use strategies::{Draft, Oversample, PatternStrategy, Skip, Strategy};
+pub use verifier::{Rejection, verify};
+
+/// The source of every random choice. Its stream is the same on every platform.
+pub type Random = rand_chacha::ChaCha8Rng;

@@ -1,0 +1,124 @@
+//! VulGen: undoes, in a benign function, the kind of thing that real fixes do.
+
+use itertools::Itertools;
+use rand::seq::SliceRandom;
+use vulsmith_code::{Function, Weakness};
+use vulsmith_data::{Label, Origin, Tally};
+use vulsmith_patterns::{self as patterns, Candidate, Catalogue, Localizer};
+
+use super::{Draft, Skip, Strategy};
+use crate::{Corpus, Host, Random, Sink};
+
+/// Applies the best-ranked rules to benign functions.
+pub struct PatternStrategy<'m> {
+    catalogue: &'m Catalogue,
+    localizer: &'m dyn Localizer,
+    floor: f64,
+    needs_evidence: bool,
+}
+
+impl<'m> PatternStrategy<'m> {
+    /// Emits the edits that reach `min_confidence`, or the localizer's own floor, and for whose
+    /// flaw there is evidence. A `min_confidence` of 0 lifts both demands.
+    pub fn new(
+        catalogue: &'m Catalogue,
+        localizer: &'m dyn Localizer,
+        min_confidence: Option<f64>,
+    ) -> Self {
+        let floor = min_confidence.unwrap_or(localizer.floor());
+        Self { catalogue, localizer, floor, needs_evidence: min_confidence != Some(0.0) }
+    }
+
+    /// The candidates of `host` with their confidences, best first.
+    pub(crate) fn ranked<'f>(&self, host: &patterns::Host<'f>) -> Vec<(Candidate<'f>, f64)> {
+        let candidates = self.catalogue.candidates(host);
+        let confidences = self.localizer.confidences(self.catalogue, host, &candidates);
+        candidates.into_iter().zip(confidences).sorted_by(|(_, a), (_, b)| b.total_cmp(a)).collect()
+    }
+
+    /// Whether `candidate` shows a flaw, or need not.
+    pub(crate) fn is_evident(&self, host: &patterns::Host, candidate: &Candidate) -> bool {
+        !self.needs_evidence || self.catalogue.shows_flaw(host, candidate)
+    }
+
+    pub(crate) fn is_confident(&self, confidence: f64) -> bool {
+        confidence >= self.floor
+    }
+
+    fn draft(
+        &self,
+        host: Host,
+        analysed: &patterns::Host,
+        candidate: &Candidate,
+        confidence: f64,
+    ) -> Draft {
+        let tokens = analysed.function.tokens();
+        let edit = candidate.edit.clone().tidied(analysed.function);
+        let (edited, exposure) =
+            (edit.apply(tokens), analysed.safeguards.exposed_by(&candidate.edit));
+        let flaw_lines = exposure.flaw_lines(tokens, &edit, &edited);
+        let rules = || candidate.rules.iter().map(|&rule| &self.catalogue.rules()[rule]);
+        let cwe =
+            exposure.weakness.map(Weakness::cwe).or_else(|| rules().find_map(|rule| rule.cwe));
+
+        let mut row = host.row.sibling(edited.text, Label::Vulnerable);
+        row.func_after = Some(host.text.to_owned());
+        row.set("flaw_lines", flaw_lines);
+        cwe.into_iter().for_each(|cwe| row.set("cwe", [format!("CWE-{cwe}")]));
+        let origin = Origin {
+            pattern: rules().next().map(|rule| rule.shape.to_string()),
+            confidence: Some((confidence * 1e4).round() / 1e4),
+            weakness: exposure.weakness.map(Into::into),
+            ..Origin::default()
+        };
+        Draft { row, origin }
+    }
+}
+
+impl Strategy for PatternStrategy<'_> {
+    fn name(&self) -> &'static str {
+        "pattern"
+    }
+
+    fn choose<'c>(
+        &self,
+        corpus: &Corpus<'c>,
+        _: Option<usize>,
+        random: &mut Random,
+        skipped: &mut Tally,
+    ) -> Vec<Host<'c>> {
+        let (hosts, set_aside) = corpus.benign();
+        skipped.add_all(set_aside);
+        let mut hosts = hosts.to_vec();
+        hosts.shuffle(random);
+        hosts
+    }
+
+    fn generate(&self, host: Host, sink: &mut Sink) -> Result<(), Skip> {
+        let function = Function::parse(host.text).map_err(Skip::Unparsed)?;
+        let analysed = patterns::Host::new(&function);
+        if self.needs_evidence && !self.catalogue.may_show_flaw(&analysed) {
+            return Err(Skip::NoFlawShown);
+        }
+        let ranked = self.ranked(&analysed);
+        let (_, best) = ranked.first().ok_or(Skip::NoCandidate)?;
+        let mut result =
+            Err(if self.is_confident(*best) { Skip::NoFlawShown } else { Skip::LowConfidence });
+        for (candidate, confidence) in
+            ranked.iter().take_while(|(_, confidence)| self.is_confident(*confidence))
+        {
+            if sink.is_full() {
+                break;
+            }
+            if self.is_evident(&analysed, candidate) {
+                sink.offer(self.draft(host, &analysed, candidate, *confidence), &[&function]);
+                result = Ok(());
+            }
+        }
+        result
+    }
+
+    fn surplus(&self) -> usize {
+        2
+    }
+}

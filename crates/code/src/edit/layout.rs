@@ -1,0 +1,242 @@
+//! Writes an edit into the host's own text.
+//!
+//! A detector learns whatever separates generated rows from real ones, so the result must look as
+//! if its author had written it. Only the edited tokens and the gaps that touch them change.
+
+use std::borrow::Cow;
+
+use super::style::{class, gap_between, would_merge};
+use super::{Edit, Splice};
+use crate::{Span, Token, Tokens};
+
+/// A function's text after an edit.
+#[derive(Debug)]
+pub struct Edited {
+    /// The new text.
+    pub text: String,
+    /// For each of the host's tokens, where it, or what took its place, now starts.
+    offsets: Vec<usize>,
+}
+
+impl Edited {
+    /// The 1-based line on which the host's token at `position`, or what took its place, now is.
+    pub fn line_of(&self, position: usize) -> usize {
+        let offset = self.offsets.get(position).or(self.offsets.last()).copied().unwrap_or(0);
+        1 + self.text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count()
+    }
+}
+
+impl Edit {
+    /// The text of `tokens` with this edit made.
+    pub fn apply(&self, tokens: &Tokens) -> Edited {
+        let writer = Writer { tokens, dedent: self.dedent(tokens) };
+        let mut text = String::with_capacity(tokens.source().len());
+        let mut offsets = Vec::with_capacity(tokens.len());
+        let mut splices = self.splices().iter().peekable();
+        let mut position = 0;
+        while position <= tokens.len() {
+            match splices.next_if(|splice| splice.removed.start == position) {
+                Some(splice) => {
+                    let start = writer.write_splice(splice, &mut text);
+                    position = splice.removed.end;
+                    offsets.resize(position, start);
+                }
+                None => text.push_str(&writer.gap(position)),
+            }
+            offsets.extend((position < tokens.len()).then_some(text.len()));
+            text.push_str(tokens.text(position));
+            position += 1;
+        }
+        Edited { text, offsets }
+    }
+
+    fn dedent<'t>(&self, tokens: &Tokens<'t>) -> Option<Dedent<'t>> {
+        let hoist = self.hoist?;
+        let from = indentation(tokens.gap_before(hoist.statements.start))?;
+        let to = indentation(tokens.gap_before(hoist.to))?;
+        Some(Dedent { statements: hoist.statements, from, to })
+    }
+}
+
+/// Lines of `statements` that start with `from` start with `to` instead.
+struct Dedent<'t> {
+    statements: Span,
+    from: &'t str,
+    to: &'t str,
+}
+
+struct Writer<'a, 't> {
+    tokens: &'a Tokens<'t>,
+    dedent: Option<Dedent<'t>>,
+}
+
+impl<'t> Writer<'_, 't> {
+    /// The gap before the token at `position`.
+    fn gap(&self, position: usize) -> Cow<'t, str> {
+        let gap = self.tokens.gap_before(position);
+        match &self.dedent {
+            Some(Dedent { statements, from, to })
+                if statements.has(position)
+                    && !self.tokens[position].hidden
+                    && !from.is_empty() =>
+            {
+                gap.replace(&format!("\n{from}"), &format!("\n{to}")).into()
+            }
+            _ => gap.into(),
+        }
+    }
+
+    /// Writes what stands between the kept tokens around `splice`. Returns where its code starts.
+    fn write_splice(&self, splice: &Splice, text: &mut String) -> usize {
+        let Span { start, end } = splice.removed;
+        if splice.inserted.is_empty() {
+            text.push_str(&self.gap_for_deletion(splice.removed));
+            return text.len();
+        }
+        let pieces: Vec<Tokens> =
+            splice.inserted.iter().map(|piece| Tokens::new(piece.text())).collect();
+        let mut left = start.checked_sub(1).map(|previous| &self.tokens[previous]);
+        let mut code_start = None;
+        for piece in &pieces {
+            // A token keeps the spacing of the one it replaces, if they are alike.
+            let replaced = self.tokens.get(start).filter(|_| code_start.is_none());
+            let keeps_gap = replaced.is_some_and(|old| start < end && is_like(old, &piece[0]));
+            text.push_str(&self.gap_for(
+                left,
+                piece.first(),
+                start,
+                keeps_gap,
+                code_start.is_none(),
+            ));
+            code_start.get_or_insert(text.len());
+            text.push_str(piece.source());
+            left = piece.last();
+        }
+        let keeps_gap = start < end && left.is_some_and(|new| is_like(&self.tokens[end - 1], new));
+        text.push_str(&self.gap_for(left, self.tokens.get(end), end, keeps_gap, start < end));
+        code_start.unwrap_or(text.len())
+    }
+
+    /// The gap between two new neighbours, near the host's gap before `position`.
+    fn gap_for(
+        &self,
+        left: Option<&Token>,
+        right: Option<&Token>,
+        position: usize,
+        keeps_gap: bool,
+        at_edge: bool,
+    ) -> Cow<'t, str> {
+        let old = self.gap(position);
+        let (Some(left), Some(right)) = (left, right) else { return old };
+        let breaks_line =
+            at_edge && old.contains('\n') && (ends_statement(left) || left.hidden || right.hidden);
+        if breaks_line || (keeps_gap && !(old.is_empty() && would_merge(left, right))) {
+            return old;
+        }
+        let line_break = (1..=position.min(self.tokens.len() - 1))
+            .rev()
+            .map(|at| self.tokens.gap_before(at))
+            .find(|gap| gap.contains('\n'));
+        match line_break.filter(|_| ends_statement(left)) {
+            Some(gap) => {
+                format!("{}{}", self.newline(), indentation(gap).unwrap_or_default()).into()
+            }
+            None => gap_between(self.tokens, left, right).into(),
+        }
+    }
+
+    /// The host's line break: doubled or with a carriage return, if that is its way.
+    fn newline(&self) -> &'t str {
+        let breaks = (1..self.tokens.len()).map(|at| split_lines(self.tokens.gap_before(at)).1);
+        breaks.filter(|run| !run.is_empty()).min_by_key(|run| run.len()).unwrap_or("\n")
+    }
+
+    /// What joins the tokens on either side of `removed`.
+    fn gap_for_deletion(&self, removed: Span) -> Cow<'t, str> {
+        let (before, after) = (self.gap(removed.start), self.gap(removed.end));
+        let (Some(left), Some(right)) =
+            (removed.start.checked_sub(1).map(|at| &self.tokens[at]), self.tokens.get(removed.end))
+        else {
+            return if removed.start == 0 { before } else { after };
+        };
+        let (first, last) = (&self.tokens[removed.start], &self.tokens[removed.end - 1]);
+        let is_statement = ends_statement(left) || left.hidden || left.text == ":";
+        let (trailing, breaks_before, _) = split_lines(&before);
+        let (_, breaks_after, leading) = split_lines(&after);
+        let gap: Cow<str> = match (breaks_before.is_empty(), breaks_after.is_empty()) {
+            // Whole lines go, with the comments above and beside them. One paragraph break stays.
+            (false, false) if is_statement || right.hidden => {
+                let breaks = match (left.text, right.text) {
+                    (_, "}") => breaks_after,
+                    ("{" | ":", _) => breaks_before,
+                    _ if last.text == "{" || last.text == ")" => breaks_before,
+                    _ if first.text == "}" => breaks_after,
+                    _ => std::cmp::max_by_key(breaks_before, breaks_after, |run| run.len()),
+                };
+                [trailing, breaks, leading].concat().into()
+            }
+            (true, false) if is_statement || right.hidden || first.text == "{" => {
+                [breaks_after, leading].concat().into()
+            }
+            (false, true) if is_statement => [
+                trailing,
+                breaks_before,
+                indentation(&before).unwrap_or_default(),
+                after.trim_start(),
+            ]
+            .concat()
+            .into(),
+            (true, true) if is_statement && ends_statement(last) => after,
+            _ if left.hidden || matches!(left.text, "(" | "[") => before,
+            _ if matches!(right.text, ")" | "]" | ";" | ",") => after,
+            (true, false) if !ends_with_operator(left) => after,
+            _ => before,
+        };
+        if gap.is_empty() && would_merge(left, right) { " ".into() } else { gap }
+    }
+}
+
+/// Splits a gap into the rest of its first line, the line breaks and empty lines after that, and
+/// what leads up to the next token.
+fn split_lines(gap: &str) -> (&str, &str, &str) {
+    let Some(first_break) = first_line_break(gap) else { return (gap, "", "") };
+    let (trailing, rest) = gap.split_at(gap[..first_break].trim_end_matches('\r').len());
+    let blank = &rest[..rest.len() - rest.trim_start().len()];
+    let (breaks, leading) = rest.split_at(blank.rfind('\n').map_or(0, |at| at + 1));
+    (trailing, breaks, leading)
+}
+
+/// The first line break of a gap that is not inside a block comment or behind a backslash.
+fn first_line_break(gap: &str) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += gap[at..].find(['\n', '/'])?;
+        let is_continued = gap[..at].trim_end_matches('\r').ends_with('\\');
+        at += match &gap.as_bytes()[at..] {
+            [b'\n', ..] if !is_continued => return Some(at),
+            [b'/', b'*', ..] => gap[at + 2..].find("*/")? + 4,
+            [b'/', b'/', ..] => gap[at..].find('\n')?,
+            _ => 1,
+        };
+    }
+}
+
+/// The blanks that `gap` ends with, if they start a line.
+fn indentation(gap: &str) -> Option<&str> {
+    gap.rsplit_once('\n').map(|(_, last)| last).filter(|last| last.trim().is_empty())
+}
+
+fn ends_statement(token: &Token) -> bool {
+    matches!(token.text, ";" | "{" | "}")
+}
+
+fn ends_with_operator(token: &Token) -> bool {
+    matches!(token.text, "=" | "return" | "!")
+}
+
+fn is_like(old: &Token, new: &Token) -> bool {
+    let is_comparison = |token: &Token| matches!(token.text, "<" | "<=" | ">" | ">=" | "==" | "!=");
+    class(old) == class(new)
+        || (old.is_word() && new.is_word())
+        || (is_comparison(old) && is_comparison(new))
+}

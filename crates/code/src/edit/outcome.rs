@@ -1,0 +1,67 @@
+//! Tells whether two edits give the same code, without applying either.
+
+use std::num::Wrapping;
+
+use super::Edit;
+use crate::{Token, Tokens};
+
+const BASE: Wrapping<u64> = Wrapping(0x2545_F491_4F6C_DD1D);
+
+/// A hash of a function's tokens. Braces are left out, as they come and go with a project's style.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Outcome(u64);
+
+impl Outcome {
+    /// The outcome that `tokens` are.
+    pub fn of(tokens: &[Token]) -> Self {
+        Self(tokens.iter().fold(Wrapping(0), append).0)
+    }
+}
+
+/// Gives the [`Outcome`] of any edit of one function, in time that depends only on the edit.
+pub struct Outcomes {
+    /// For each position, the hash of the tokens before it and how many of them count.
+    prefixes: Vec<(Wrapping<u64>, usize)>,
+    powers: Vec<Wrapping<u64>>,
+}
+
+impl Outcomes {
+    /// Prepares for edits of `tokens`.
+    pub fn new(tokens: &[Token]) -> Self {
+        let mut prefixes = Vec::with_capacity(tokens.len() + 1);
+        let (mut hash, mut count) = (Wrapping(0), 0);
+        for token in tokens {
+            prefixes.push((hash, count));
+            (hash, count) = (append(hash, token), count + usize::from(!is_brace(token)));
+        }
+        prefixes.push((hash, count));
+        let powers = std::iter::successors(Some(Wrapping(1)), |power| Some(power * BASE));
+        Self { prefixes, powers: powers.take(count + 1).collect() }
+    }
+
+    /// The outcome of `edit`.
+    pub fn of(&self, edit: &Edit) -> Outcome {
+        let (mut hash, mut cursor) = (Wrapping(0), 0);
+        for splice in edit.splices() {
+            hash = self.append_kept(hash, cursor, splice.removed.start);
+            for piece in &splice.inserted {
+                hash = Tokens::new(piece.text()).iter().fold(hash, append);
+            }
+            cursor = splice.removed.end;
+        }
+        Outcome(self.append_kept(hash, cursor, self.prefixes.len() - 1).0)
+    }
+
+    fn append_kept(&self, hash: Wrapping<u64>, start: usize, end: usize) -> Wrapping<u64> {
+        let ((before, skipped), (through, count)) = (self.prefixes[start], self.prefixes[end]);
+        (hash - before) * self.powers[count - skipped] + through
+    }
+}
+
+fn append(hash: Wrapping<u64>, token: &Token) -> Wrapping<u64> {
+    if is_brace(token) { hash } else { hash * BASE + Wrapping(token.hash) }
+}
+
+fn is_brace(token: &Token) -> bool {
+    matches!(token.text, "{" | "}")
+}

@@ -1,0 +1,15 @@
+//! What can be known from tokens alone. It is many times faster than parsing, and never fails.
+
+mod header;
+mod lexer;
+mod locals;
+mod outline;
+mod preprocessor;
+mod tokens;
+
+pub use header::Header;
+pub use lexer::TokenKind;
+pub(crate) use lexer::is_type_keyword;
+pub use locals::{Local, locals};
+pub use outline::functions_in;
+pub use tokens::{Token, Tokens, hash_text};

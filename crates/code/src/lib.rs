@@ -1,0 +1,46 @@
+//! C and C++ as vulsmith sees it: one function at a time, with no headers, build or I/O.
+//!
+//! Each layer stands on the one before it:
+//!
+//! | Layer | Start with |
+//! |---|---|
+//! | Tokens, headers, locals, functions in a file | [`Tokens`], [`functions_in`] |
+//! | Syntax trees and their differences | [`Function`], [`Node`], [`diff`] |
+//! | Control flow, definitions and uses | [`Flow`] |
+//! | Which check protects which use | [`Safeguards`] |
+//! | Changing the text | [`Edit`] |
+//!
+//! ```
+//! use vulsmith_code::{Edit, Flow, Function, Kind, Safeguards, Weakness};
+//!
+//! let function = Function::parse("int get(int i) { if (i >= N) return 0; return table[i]; }")?;
+//! let edit = Edit::delete(function.nodes_of(Kind::If).next().unwrap().span());
+//! assert_eq!(edit.apply(function.tokens()).text, "int get(int i) { return table[i]; }");
+//!
+//! let safeguards = Safeguards::new(&function, &Flow::new(&function));
+//! assert_eq!(safeguards.exposed_by(&edit).weakness, Some(Weakness::OutOfBounds));
+//! # Ok::<(), vulsmith_code::ParseError>(())
+//! ```
+
+mod defects;
+mod diff;
+mod edit;
+mod flow;
+mod hash;
+mod lexical;
+mod safeguard;
+mod span;
+mod syntax;
+pub mod vocabulary;
+
+pub use defects::Defects;
+pub use diff::{Change, Run, diff};
+pub use edit::{Edit, Edited, Outcome, Outcomes, Part, Piece, Splice};
+pub use flow::{Access, Check, Flow, Role, StepId};
+pub use hash::mix;
+pub use lexical::{Header, Local, Token, TokenKind, Tokens, functions_in, hash_text, locals};
+pub use safeguard::{
+    Exposure, Mechanism, Operand, Protected, Safeguard, Safeguards, Test, Weakness,
+};
+pub use span::Span;
+pub use syntax::{Branches, Function, Kind, LoopParts, MAX_BYTES, MAX_NESTING, Node, ParseError};

@@ -1,0 +1,202 @@
+//! Which check protects which use, and from what.
+
+use super::guard::{Guard, Response};
+use super::watch::{MOST_USES, NEARBY, Watch};
+use super::{Mechanism, Operand, Protected, Safeguard, Test, Uses, Weakness};
+use crate::vocabulary::{Purpose, has_word, is_length, is_type_limit};
+use crate::{Access, Flow, Kind, Node, Role};
+
+/// Conditions with more operands than this are tables, not guards.
+const MOST_OPERANDS: usize = 32;
+
+pub(super) fn find<'f>(flow: &Flow<'f>, found: &mut Vec<Safeguard<'f>>) {
+    for &check in flow.checks() {
+        let operands = Operand::all_in(check.condition);
+        for &operand in operands.iter().filter(|_| operands.len() <= MOST_OPERANDS) {
+            let guard = Guard::new(flow, check, operand);
+            let mut protects = uses_of_tested_values(&guard);
+            if protects.iter().all(|used| used.weakness.is_none()) {
+                protects
+                    .insert_many(0, read_of_input(&guard).or_else(|| work_after_failure(&guard)));
+            }
+            let Guard { safe_when, source, .. } = guard;
+            let mechanism =
+                Mechanism::Guard { statement: check.statement, operand, safe_when, source };
+            found.push(Safeguard {
+                node: operand.node,
+                key: operand.core.span(),
+                mechanism,
+                protects,
+            });
+        }
+    }
+}
+
+fn uses_of_tested_values<'f>(guard: &Guard<'_, 'f>) -> Uses<'f> {
+    let Operand { test, core, .. } = guard.operand;
+    let validator =
+        guard.source.filter(|call| call.purpose() == Purpose::Validate && guard.tests_status());
+    let mut watch = match (validator, test) {
+        (Some(call), _) => Watch::of(call.arguments().map(|argument| argument.bare().hash())),
+        (None, Test::Zero) => Watch::of([guard.operand.subject().hash()]),
+        _ => {
+            let compared = guard
+                .flow
+                .accesses_in(guard.check.step, core.span())
+                .filter(|access| is_compared(access));
+            Watch::of(compared.map(|access| access.place.hash()))
+        }
+    };
+    let mut uses = Uses::new();
+    for access in guard.covered() {
+        if watch.is_empty() || uses.len() == MOST_USES {
+            break;
+        }
+        let Some(seen) = watch.observe(access) else { continue };
+        if access.role == Role::Tested && test == Test::Zero {
+            // From here on, the second test does the protecting.
+            watch.forget(access.place.hash());
+        } else if access.role.is_use() {
+            let weakness = match test {
+                _ if validator.is_some() => unvalidated(guard, access),
+                Test::Zero => without_zero_test(guard, access).filter(|_| seen.is_direct),
+                Test::Range => without_bound(guard, access, seen.origin, seen.is_direct),
+                Test::Equality | Test::Bits => {
+                    unvalidated(guard, access).filter(|_| seen.is_direct && access.role.is_hazard())
+                }
+            };
+            // Harmless uses must leave room for a harmful one.
+            if weakness.is_some() || uses.len() < MOST_USES / 2 {
+                uses.push(Protected { node: access.place, role: access.role, weakness });
+            }
+        }
+    }
+    uses
+}
+
+/// Whether a comparison is about this value, and does not just pass through it to reach another.
+fn is_compared(access: &Access) -> bool {
+    !matches!(
+        access.role,
+        Role::Dereferenced | Role::Opened | Role::Index | Role::Passed | Role::Addressed
+    )
+}
+
+/// What goes wrong at `access` if the tested value may be zero.
+fn without_zero_test(guard: &Guard, access: &Access) -> Option<Weakness> {
+    if !guard.holds_at(access) || guard.response == Response::Asserts {
+        return None;
+    }
+    let is_allocated = guard.source_purpose() == Some(Purpose::Allocate);
+    match access.role {
+        Role::Dereferenced => Some(Weakness::NullDereference),
+        Role::Divisor => Some(Weakness::DivisionByZero),
+        Role::Passed | Role::Read
+            if is_allocated
+                && guard.response != Response::Skips
+                && access.place.parent_kind() != Kind::Return =>
+        {
+            Some(Weakness::NullDereference)
+        }
+        _ if is_subtracted_from(access) && access.role.is_hazard() => Some(Weakness::OutOfBounds),
+        Role::Passed | Role::Size if guard.source.is_none() => unvalidated(guard, access),
+        _ => None,
+    }
+}
+
+/// What goes wrong at `access` if `origin`, which it is or comes from, is not compared first.
+fn without_bound(guard: &Guard, access: &Access, origin: u64, is_direct: bool) -> Option<Weakness> {
+    let (lesser, greater) = guard.ordered_sides(access)?;
+    let is_capped = lesser.descendants().any(|node| node.hash() == origin);
+    // A lower bound only helps against negative values, and differences that would be.
+    let is_kept_positive =
+        !is_capped && is_direct && (lesser.is_zero() || is_subtracted_from(access));
+    let limits_a_type = greater.tokens().iter().any(|token| is_type_limit(token.text));
+    match access.role {
+        Role::Divisor if !is_capped && is_direct => Some(Weakness::DivisionByZero),
+        _ if !is_capped && !is_kept_positive => None,
+        Role::Index | Role::Size | Role::Bound | Role::Computed
+            if limits_a_type && guard.response != Response::Asserts =>
+        {
+            Some(Weakness::IntegerOverflow)
+        }
+        _ if limits_a_type && guard.response == Response::Asserts => None,
+        Role::Index | Role::Size => Some(Weakness::OutOfBounds),
+        Role::Dereferenced if is_direct => Some(Weakness::OutOfBounds),
+        Role::Shift if guard.response != Response::Skips => Some(Weakness::IntegerOverflow),
+        Role::Bound if is_capped && guard.response == Response::Corrects => {
+            Some(Weakness::UnvalidatedInput)
+        }
+        _ if guard.tests_status() || !is_direct => None,
+        _ => unvalidated(guard, access),
+    }
+}
+
+/// A value that the check refuses as invalid is used, though not visibly in a dangerous way.
+fn unvalidated(guard: &Guard, access: &Access) -> Option<Weakness> {
+    let is_consumed = !matches!(access.role, Role::Tested | Role::Dereferenced | Role::Released);
+    (guard.response == Response::Fails && is_consumed && access.step != guard.check.step)
+        .then_some(Weakness::UnvalidatedInput)
+}
+
+fn is_subtracted_from(access: &Access) -> bool {
+    access.place.next_sibling().is_some_and(|operator| operator.text() == "-")
+}
+
+/// A check of how much input is left protects the reads after it, though they never name it.
+fn read_of_input<'f>(guard: &Guard<'_, 'f>) -> Option<Protected<'f>> {
+    let mut later =
+        guard.covered().filter(|access| access.step != guard.check.step).take(NEARBY).peekable();
+    let is_bounds_macro = guard
+        .check
+        .statement
+        .expression()
+        .and_then(Node::callee)
+        .is_some_and(|name| has_word(name, &["tcheck"]));
+    let needs_enough = guard.ordered_sides(later.peek()?).is_some_and(|(needed, available)| {
+        !needed.is_zero() && available.tokens().iter().any(|token| is_length(token.text))
+    });
+    if !(is_bounds_macro
+        || (needs_enough && matches!(guard.response, Response::Fails | Response::Leaves)))
+    {
+        return None;
+    }
+    let is_read = |access: &&Access| match (access.role, access.place.parent()) {
+        (Role::Dereferenced, Some(path)) => {
+            let is_written = path.next_sibling().is_some_and(|next| next.text() == "=");
+            let is_destination =
+                path.kind() == Kind::Arguments && path.parts().next() == Some(access.place);
+            !is_written && !is_destination && (path.kind() != Kind::Field || is_bounds_macro)
+        }
+        _ => access.place.ancestors().take(4).any(|node| node.purpose() == Purpose::Read),
+    };
+    let read = later.find(is_read)?;
+    Some(Protected { node: read.place, role: read.role, weakness: Some(Weakness::OverRead) })
+}
+
+/// A check that a call worked, or that the caller is allowed, protects whatever is done next.
+fn work_after_failure<'f>(guard: &Guard<'_, 'f>) -> Option<Protected<'f>> {
+    let is_refusal = guard.response == Response::Fails && guard.check.statement.kind() == Kind::If;
+    let call = guard.source.filter(|_| is_refusal && guard.tests_status())?;
+    let weakness = match call.purpose() {
+        Purpose::Authorise => Weakness::MissingAuthorisation,
+        _ => Weakness::UncheckedResult,
+    };
+    let is_work = |access: &&Access| {
+        access.step != guard.check.step
+            && !matches!(access.role, Role::Logged | Role::Released | Role::Tested)
+            && access.place.parent_kind() != Kind::Return
+    };
+    // What the call was to return or fill in matters most.
+    let is_output = |access: &&Access| {
+        let mut outputs = call
+            .arguments()
+            .skip(1)
+            .map(|argument| argument.addressed().unwrap_or(argument.bare()));
+        outputs.any(|output| output.hash() == access.place.hash())
+            || (access.role.is_use() && access.place.hash() == guard.operand.subject().hash())
+    };
+    let work = || guard.covered().take(NEARBY).filter(is_work);
+    let access = work().find(is_output).or_else(|| work().next())?;
+    Some(Protected { node: access.place, role: access.role, weakness: Some(weakness) })
+}

@@ -1,0 +1,120 @@
+//! Near-copies: functions that are alike but for names, comments and small changes.
+//!
+//! The search is exact. If two sets overlap enough, they share one of their rarest few members,
+//! so only those are indexed (prefix filtering).
+
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use vulsmith_code::{Header, Tokens, locals, mix};
+
+const SHINGLE_TOKENS: usize = 5;
+
+/// Shorter functions resemble each other by chance, so only their copies count.
+const FEWEST_TOKENS: usize = 30;
+
+/// The least Jaccard similarity of two near-copies, as a fraction: 0.8.
+const SIMILARITY: (usize, usize) = (4, 5);
+
+/// The sorted hashes of a function's runs of five tokens, with its own names made alike.
+#[derive(Debug, Clone, Default)]
+pub struct Shingles(Box<[u32]>);
+
+impl Shingles {
+    /// The shingles of a function's text.
+    pub fn of(text: &str) -> Self {
+        let tokens = Tokens::new(text);
+        if tokens.len() < FEWEST_TOKENS {
+            return Self::default();
+        }
+        let own_names: FxHashSet<u64> = Header::of(&tokens)
+            .into_iter()
+            .flat_map(|header| {
+                locals(&tokens, header).into_iter().map(|local| local.name).chain([header.name])
+            })
+            .map(|position| tokens[position].hash)
+            .collect();
+        let is_own = |at: usize| tokens.may_be_variable(at) && own_names.contains(&tokens[at].hash);
+        let hashes: Vec<u64> =
+            (0..tokens.len()).map(|at| if is_own(at) { 1 } else { tokens[at].hash }).collect();
+        let runs = hashes.windows(SHINGLE_TOKENS);
+        let mut shingles: Vec<u32> =
+            runs.map(|run| run.iter().copied().fold(0, mix) as u32).collect();
+        shingles.sort_unstable();
+        shingles.dedup();
+        Self(shingles.into())
+    }
+
+    /// Whether the two functions are near-copies.
+    pub fn is_near(&self, other: &Self) -> bool {
+        let (a, b) = (&self.0, &other.0);
+        let needed =
+            (SIMILARITY.0 * (a.len() + b.len())).div_ceil(SIMILARITY.0 + SIMILARITY.1).max(1);
+        let (mut i, mut j, mut shared) = (0, 0, 0);
+        while shared < needed && shared + (a.len() - i).min(b.len() - j) >= needed {
+            let order = a[i].cmp(&b[j]);
+            shared += usize::from(order == Ordering::Equal);
+            i += usize::from(order != Ordering::Greater);
+            j += usize::from(order != Ordering::Less);
+        }
+        shared >= needed
+    }
+}
+
+/// Functions, indexed for finding near-copies of them.
+#[derive(Debug)]
+pub struct NearCopies {
+    functions: Vec<Shingles>,
+    /// Roughly how many functions have each shingle. Any fixed order would be correct; this one is
+    /// fast, because rare shingles bring up few false candidates.
+    frequencies: Vec<u8>,
+    /// The rarest shingles of each function with its position, sorted.
+    postings: Vec<(u32, u32)>,
+}
+
+impl NearCopies {
+    /// Indexes `functions`.
+    pub fn new(functions: Vec<Shingles>) -> Self {
+        let total: usize = functions.iter().map(|shingles| shingles.0.len()).sum();
+        let mut frequencies = vec![0u8; total.next_power_of_two()];
+        let mask = frequencies.len() - 1;
+        for &shingle in functions.iter().flat_map(|shingles| &shingles.0) {
+            let count = &mut frequencies[shingle as usize & mask];
+            *count = count.saturating_add(1);
+        }
+        let mut index = Self { functions, frequencies, postings: Vec::new() };
+        let entries =
+            index.functions.par_iter().enumerate().flat_map_iter(|(position, shingles)| {
+                index.rarest(shingles).map(move |shingle| (shingle, position as u32))
+            });
+        index.postings = entries.collect();
+        index.postings.par_sort_unstable();
+        index
+    }
+
+    /// The positions of the indexed near-copies of `query`, each once.
+    pub fn find(&self, query: &Shingles) -> impl Iterator<Item = usize> {
+        let mut seen = FxHashSet::default();
+        let candidates = self.rarest(query).flat_map(|shingle| {
+            let first = self.postings.partition_point(|&(other, _)| other < shingle);
+            self.postings[first..].iter().take_while(move |&&(other, _)| other == shingle)
+        });
+        candidates.map(|&(_, position)| position as usize).filter(move |&position| {
+            seen.insert(position) && self.functions[position].is_near(query)
+        })
+    }
+
+    /// As many of the rarest shingles as a near-copy could lack, and one more.
+    fn rarest(&self, shingles: &Shingles) -> impl Iterator<Item = u32> + use<> {
+        let frequency =
+            |shingle: u32| self.frequencies[shingle as usize & (self.frequencies.len() - 1)];
+        let mut ranked: Vec<(u8, u32)> =
+            shingles.0.iter().map(|&shingle| (frequency(shingle), shingle)).collect();
+        let may_lack = ranked.len() - (ranked.len() * SIMILARITY.0).div_ceil(SIMILARITY.1);
+        if !ranked.is_empty() {
+            ranked.select_nth_unstable(may_lack);
+        }
+        ranked.into_iter().take(may_lack + 1).map(|(_, shingle)| shingle)
+    }
+}

@@ -1,0 +1,177 @@
+//! The one record type.
+
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use crate::TextHash;
+
+/// The columns that say where a function lives, which rows made from it share.
+const LOCATION: [&str; 4] = ["project", "commit_id", "commit_date", "file_name"];
+
+/// Whether a function has a known flaw.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Label {
+    /// Written as 0.
+    Benign,
+    /// Written as 1.
+    Vulnerable,
+}
+
+impl Serialize for Label {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u8(*self as u8)
+    }
+}
+
+/// One labelled function. The names are those of PrimeVul and CodeXGLUE.
+#[derive(Debug, Clone, Serialize)]
+pub struct Row {
+    /// Unique in its dataset.
+    pub idx: i64,
+    /// The function's text.
+    pub func: String,
+    /// Its label.
+    pub target: Label,
+    /// Its fix, where known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub func_after: Option<String>,
+    /// Every other column, in the input's order.
+    #[serde(flatten)]
+    pub columns: Map<String, Value>,
+    /// The input that it was read from.
+    #[serde(skip)]
+    pub file: Arc<str>,
+}
+
+/// How a generated row was made.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Origin {
+    /// The strategy's name.
+    pub strategy: &'static str,
+    /// The `idx` of the row that it was made from.
+    pub host: i64,
+    /// Every function that went into it.
+    pub parents: Vec<Parent>,
+    /// The pattern that was applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    /// The estimated chance that a real fix made exactly the reverse edit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    /// The flaw that the data flow shows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weakness: Option<&'static str>,
+}
+
+/// A function that a generated row was made from.
+#[derive(Debug, Clone, Serialize)]
+pub struct Parent {
+    /// The input that holds it.
+    pub file: String,
+    /// Its row's `idx` in that input.
+    pub idx: i64,
+    /// The hash of its text.
+    pub hash: TextHash,
+}
+
+impl Row {
+    /// A row with no other columns. Its `idx` is given when it joins a dataset.
+    pub fn new(func: String, target: Label, file: Arc<str>) -> Self {
+        Self { idx: 0, func, target, func_after: None, columns: Map::new(), file }
+    }
+
+    /// A row for another version of this function, in the same project, commit and file.
+    pub fn sibling(&self, func: String, target: Label) -> Self {
+        let mut row = Self::new(func, target, self.file.clone());
+        let shared = self.columns.iter().filter(|(name, _)| LOCATION.contains(&name.as_str()));
+        row.columns.extend(shared.map(|(name, value)| (name.clone(), value.clone())));
+        row
+    }
+
+    /// Sets a column.
+    pub fn set(&mut self, column: &str, value: impl Serialize) {
+        let value = serde_json::to_value(value).expect("a column's value has no map with odd keys");
+        self.columns.insert(column.to_owned(), value);
+    }
+
+    /// Gives the row a new `idx`, and keeps the old one as `source_idx`.
+    pub fn renumber(&mut self, idx: i64) {
+        self.set("source_idx", self.idx);
+        self.idx = idx;
+    }
+
+    /// Whether it is labelled vulnerable.
+    pub fn is_vulnerable(&self) -> bool {
+        self.target == Label::Vulnerable
+    }
+
+    /// The fix of a vulnerable row.
+    pub fn fix(&self) -> Option<&str> {
+        self.func_after.as_deref().filter(|fix| self.is_vulnerable() && !fix.trim().is_empty())
+    }
+
+    /// Its function, then its fix if it has one.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        [self.func.as_str()].into_iter().chain(self.fix())
+    }
+
+    /// A column's text, unless it is one of the ways that datasets spell "unknown".
+    pub fn text(&self, column: &str) -> Option<&str> {
+        self.columns.get(column).and_then(known_text)
+    }
+
+    /// Its commit, in lower case.
+    pub fn commit(&self) -> Option<String> {
+        self.text("commit_id").map(str::to_ascii_lowercase)
+    }
+
+    /// What it shares with the other rows of the same fix: its commit, or else its CVE, or nothing.
+    pub fn fix_id(&self) -> String {
+        self.commit().or_else(|| self.cves().next()).unwrap_or_else(|| format!("row {}", self.idx))
+    }
+
+    /// Its CVE identifiers, in upper case.
+    pub fn cves(&self) -> impl Iterator<Item = String> {
+        let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '-';
+        let words = self.items("cve").flat_map(move |text| text.split(is_separator));
+        words.map(str::to_ascii_uppercase).filter(|word| word.starts_with("CVE-"))
+    }
+
+    /// The numbers of its CWEs.
+    pub fn cwes(&self) -> impl Iterator<Item = u32> {
+        self.items("cwe").filter_map(|cwe| cwe.rsplit('-').next()?.parse().ok())
+    }
+
+    /// The hashes of the functions that it was generated from.
+    pub fn parent_hashes(&self) -> impl Iterator<Item = TextHash> {
+        let parents =
+            self.columns.get("origin").and_then(|origin| origin.get("parents")?.as_array());
+        parents
+            .into_iter()
+            .flatten()
+            .filter_map(|parent| TextHash::parse(parent.get("hash")?.as_str()?))
+    }
+
+    /// This row as the parent of one made from `text`, which is its function or its fix.
+    pub fn as_parent(&self, text: &str) -> Parent {
+        let idx = self.columns.get("source_idx").and_then(Value::as_i64).unwrap_or(self.idx);
+        Parent { file: self.file.to_string(), idx, hash: TextHash::of(text) }
+    }
+
+    /// The texts in a column that holds one or a list.
+    fn items(&self, column: &str) -> impl Iterator<Item = &str> {
+        let value = self.columns.get(column).into_iter();
+        value
+            .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
+            .filter_map(known_text)
+    }
+}
+
+pub(crate) fn known_text(value: &Value) -> Option<&str> {
+    let is_unknown = |text: &str| {
+        ["", "none", "null", "nan", "n/a"].iter().any(|word| text.eq_ignore_ascii_case(word))
+    };
+    value.as_str().map(str::trim).filter(|text| !is_unknown(text))
+}

@@ -1,0 +1,81 @@
+//! A function that may be edited, and the edits that are proposed for it.
+
+use smallvec::SmallVec;
+use vulsmith_code::{
+    Edit, Flow, Function, Kind, Node, Outcome, Outcomes, Safeguards, Span, Splice,
+};
+
+/// A benign function, analysed.
+pub struct Host<'f> {
+    /// Its tree.
+    pub function: &'f Function<'f>,
+    /// What keeps it safe.
+    pub safeguards: Safeguards<'f>,
+    /// What its edits would give.
+    pub outcomes: Outcomes,
+}
+
+impl<'f> Host<'f> {
+    /// Analyses `function`.
+    pub fn new(function: &'f Function<'f>) -> Self {
+        let safeguards = Safeguards::new(function, &Flow::new(function));
+        Self { function, safeguards, outcomes: Outcomes::new(function.tokens()) }
+    }
+}
+
+/// One edit at one site.
+#[derive(Debug, Clone)]
+pub struct Candidate<'f> {
+    /// The node at which it was found.
+    pub site: Node<'f>,
+    /// The edit.
+    pub edit: Edit,
+    /// What it gives.
+    pub outcome: Outcome,
+    /// The positions in the catalogue of the rules that propose it, a family first.
+    pub rules: SmallVec<[usize; 4]>,
+}
+
+/// Whether `edit` can be trusted to leave sensible code.
+pub(crate) fn is_sound(function: &Function, edit: &Edit) -> bool {
+    edit.splices().iter().all(|Splice { removed, inserted }| {
+        let only_deletes = inserted.is_empty();
+        !function.tokens().hides_any(*removed)
+            && !(only_deletes
+                && (strands_a_body(function, *removed) || takes_a_needed_value(function, *removed)))
+    })
+}
+
+/// With its only statement gone, a block is empty, and an `if` takes the next one for its own.
+fn strands_a_body(function: &Function, removed: Span) -> bool {
+    let tokens = function.tokens();
+    if !matches!(tokens.text(removed.end - 1), ";" | "}") {
+        return false;
+    }
+    let statement = function.leaf_at(removed.start).statement();
+    let is_alone = matches!(tokens.text(removed.start.wrapping_sub(1)), "{" | ":")
+        && tokens.text(removed.end) == "}";
+    removed.covers(statement.span()) && (is_alone || statement.parent_kind() != Kind::Block)
+}
+
+/// Constants, references, `auto` and arrays without a length cannot be declared without a value,
+/// and statics are zero anyway.
+fn takes_a_needed_value(function: &Function, removed: Span) -> bool {
+    let tokens = function.tokens();
+    let declarator = (tokens.text(removed.start) == "=")
+        .then(|| function.leaf_at(removed.start).parent())
+        .flatten();
+    let Some(declarator) = declarator.filter(|node| node.kind() == Kind::Initialised) else {
+        return false;
+    };
+    let specifiers = declarator
+        .statement()
+        .children()
+        .take_while(|node| node.kind() != Kind::Initialised)
+        .take(8);
+    let name = tokens[declarator.span().start..removed.start].iter().map(|token| token.text);
+    let words: Vec<&str> = specifiers.map(Node::text).chain(name).collect();
+    words.ends_with(&["[", "]"])
+        || words.iter().any(|word| matches!(*word, "auto" | "&" | "static"))
+        || words.iter().rev().take_while(|&&word| word != "*").any(|&word| word == "const")
+}

@@ -1,0 +1,174 @@
+//! The rules of a model, indexed for finding their matches.
+
+use std::collections::hash_map::Entry;
+use std::fmt;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use smallvec::smallvec;
+use strum::VariantArray;
+use vulsmith_code::{Edit, Kind, Node};
+
+use crate::candidate::is_sound;
+use crate::{Candidate, Family, Host, Pattern};
+
+/// What a rule does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Shape {
+    /// Every edit of one sort.
+    Family(Family),
+    /// One mined pattern.
+    Mined(Pattern),
+}
+
+/// A way to make a flaw, and what the training fixes say about it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    /// What it does.
+    pub shape: Shape,
+    /// Its prevalence: how many training pairs it reproduces at some site.
+    pub support: u32,
+    /// How many edits it proposes for the training pairs, right or wrong.
+    pub matches: u32,
+    /// How many projects those pairs come from.
+    pub projects: u32,
+    /// The CWE of most of those pairs, if they agree.
+    pub cwe: Option<u32>,
+}
+
+impl Rule {
+    pub(crate) fn untried(shape: Shape) -> Self {
+        Self { shape, support: 0, matches: 0, projects: 0, cwe: None }
+    }
+
+    /// Whether it is a mined pattern whose matches were mostly the real flaw. Then a match is
+    /// evidence enough, even if the data flow cannot say why.
+    pub fn is_reliable(&self) -> bool {
+        matches!(self.shape, Shape::Mined(_)) && 2 * self.support >= self.matches
+    }
+}
+
+/// A family's name, or a pattern's `before => after`.
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Family(family) => f.write_str(family.into()),
+            Self::Mined(pattern) => pattern.fmt(f),
+        }
+    }
+}
+
+/// A list of rules.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Vec<Rule>", into = "Vec<Rule>")]
+pub struct Catalogue {
+    rules: Vec<Rule>,
+    /// Each family's position. A model has none for a family that is newer than it.
+    families: Vec<Option<usize>>,
+    /// The positions of the mined patterns, by what a match starts with.
+    mined: FxHashMap<(Kind, Option<u64>), Vec<usize>>,
+}
+
+impl From<Vec<Rule>> for Catalogue {
+    fn from(rules: Vec<Rule>) -> Self {
+        let (mut families, mut mined) =
+            (vec![None; Family::VARIANTS.len()], FxHashMap::<_, Vec<_>>::default());
+        for (position, rule) in rules.iter().enumerate() {
+            match &rule.shape {
+                Shape::Family(family) => families[*family as usize] = Some(position),
+                Shape::Mined(pattern) => {
+                    let key = pattern.root_kind().map(|kind| (kind, pattern.landmark()));
+                    key.into_iter().for_each(|key| mined.entry(key).or_default().push(position));
+                }
+            }
+        }
+        Self { rules, families, mined }
+    }
+}
+
+impl From<Catalogue> for Vec<Rule> {
+    fn from(catalogue: Catalogue) -> Self {
+        catalogue.rules
+    }
+}
+
+impl Catalogue {
+    /// The rules.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// Every distinct edit that some rule proposes for `host`, in source order.
+    pub fn candidates<'f>(&self, host: &Host<'f>) -> Vec<Candidate<'f>> {
+        let mut candidates: Vec<Candidate> = Vec::new();
+        let mut positions = FxHashMap::<_, usize>::default();
+        let unchanged = host.outcomes.of(&Edit::default());
+        let mut propose = |site, rule, edit| {
+            let outcome = host.outcomes.of(&edit);
+            match positions.entry(outcome) {
+                Entry::Occupied(known) => {
+                    let rules = &mut candidates[*known.get()].rules;
+                    rules.extend((!rules.contains(&rule)).then_some(rule));
+                }
+                Entry::Vacant(new) if outcome != unchanged && is_sound(host.function, &edit) => {
+                    new.insert(candidates.len());
+                    candidates.push(Candidate { site, edit, outcome, rules: smallvec![rule] });
+                }
+                Entry::Vacant(_) => {}
+            }
+        };
+        // Families go first, so that an edit which both sorts propose is known by its family.
+        let sites = sites(host.function.root()).collect_vec();
+        for &site in &sites {
+            Family::for_each_edit_at(site, &mut |family, edit| {
+                if let Some(rule) = self.families[family as usize] {
+                    propose(site, rule, edit);
+                }
+            });
+        }
+        for &site in sites.iter().filter(|site| !site.is_leaf()) {
+            for (rule, pattern) in self.patterns_for(site) {
+                pattern.for_each_edit_at(site, &mut |edit| propose(site, rule, edit));
+            }
+        }
+        candidates.sort_by_key(|candidate| candidate.site.span().start);
+        candidates
+    }
+
+    /// Whether there is evidence that `candidate` leaves a flaw: the data flow shows it, or a reliable
+    /// pattern proposes it.
+    pub fn shows_flaw(&self, host: &Host, candidate: &Candidate) -> bool {
+        candidate.rules.iter().any(|&rule| self.rules[rule].is_reliable())
+            || host.safeguards.exposed_by(&candidate.edit).weakness.is_some()
+    }
+
+    /// Whether [`Self::shows_flaw`] could hold for any candidate. It is much quicker than finding them.
+    pub fn may_show_flaw(&self, host: &Host) -> bool {
+        host.safeguards.has_any_at_stake() || self.rules.iter().any(Rule::is_reliable)
+    }
+
+    /// The mined patterns that could match at `site`, with their positions.
+    fn patterns_for(&self, site: Node) -> impl Iterator<Item = (usize, &Pattern)> {
+        let keys = [None, Some(Pattern::landmark_of(site))].map(|landmark| (site.kind(), landmark));
+        keys.into_iter().filter_map(|key| self.mined.get(&key)).flatten().filter_map(|&rule| {
+            match &self.rules[rule].shape {
+                Shape::Mined(pattern) => Some((rule, pattern)),
+                Shape::Family(_) => None,
+            }
+        })
+    }
+}
+
+/// The nodes that parsed, in a statement that did. Elsewhere the tree may be wrong.
+fn sites(root: Node) -> impl Iterator<Item = Node> {
+    let mut unsure_until = 0;
+    root.descendants().filter(move |node| {
+        let is_simple =
+            matches!(node.kind(), Kind::Statement | Kind::Declaration | Kind::Return | Kind::Error);
+        if node.has_error() && is_simple {
+            unsure_until = unsure_until.max(node.span().end);
+        }
+        node.kind() != Kind::Syntax && !node.has_error() && node.span().start >= unsure_until
+    })
+}

@@ -1,0 +1,167 @@
+//! Learning a model from fixes: mine patterns, keep those that pay, then train the localizer.
+
+mod pair;
+mod selection;
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use strum::VariantArray;
+use vulsmith_data::{Row, Tally};
+use vulsmith_ml::Ranking;
+
+use self::pair::Pair;
+use crate::localizer::{HeldOut, describe};
+use crate::mined::{dendrogram, reversed_fix};
+use crate::{Catalogue, Family, Host, Model, Pattern, Rule, Shape, SiteRanker};
+
+/// A fix with more sites than this is a rewrite, and says little about any one of them.
+const MOST_SITES: usize = 4;
+
+/// Functions with more candidates than this cost much to learn from, and teach little.
+const MOST_CANDIDATES: usize = 600;
+
+/// How much a fix counts when a candidate undoes only one of its sites.
+const PARTIAL_WEIGHT: f32 = 0.25;
+
+/// How a model is learnt.
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// A mined pattern is kept only if it reproduces fixes in this many named projects.
+    pub min_projects: usize,
+    /// How much the pairs with each value in their `source` column count. The default is 1.
+    pub source_weights: BTreeMap<String, f32>,
+    /// Seeds the localizer's training.
+    pub seed: u64,
+}
+
+impl Settings {
+    fn weight_of(&self, row: &Row) -> f32 {
+        row.text("source")
+            .and_then(|source| self.source_weights.get(source))
+            .copied()
+            .unwrap_or(1.0)
+    }
+}
+
+/// A model, and what went into it.
+#[derive(Debug)]
+pub struct Learnt {
+    /// The model.
+    pub model: Model,
+    /// How many concrete edits were mined.
+    pub edits: usize,
+    /// How many patterns clustering gave, before pruning.
+    pub clusters: usize,
+    /// How many pairs the localizer learnt from: those that some candidate undoes, wholly or in part.
+    pub ranked: usize,
+    /// The training pairs that could not be used, by reason.
+    pub unused: Tally,
+}
+
+/// Learns from the fixes in `train`, and calibrates on those in `valid`. `stage` is told what
+/// starts.
+pub fn learn(
+    train: &[Row],
+    valid: &[Row],
+    settings: &Settings,
+    stage: &dyn Fn(&'static str),
+) -> Learnt {
+    stage("mining edits");
+    let mined: Vec<_> = train.par_iter().map(|row| mine(row, settings)).collect();
+    let (mut unused, mut usable, mut concrete) = (Tally::default(), Vec::new(), Vec::new());
+    for (row, patterns) in train.iter().zip(mined) {
+        match patterns {
+            Ok(patterns) => {
+                concrete.extend(patterns.into_iter().map(|pattern| (pattern, usable.len())));
+                usable.push(row);
+            }
+            Err(reason) => unused.add(reason, 1),
+        }
+    }
+
+    stage("clustering");
+    let edits = concrete.len();
+    let clusters = dendrogram(concrete);
+    let is_widespread =
+        |fixes: &[usize]| selection::is_widespread(fixes.iter().map(|&fix| usable[fix]), settings);
+    let promising = clusters
+        .iter()
+        .filter(|cluster| is_widespread(&cluster.fixes) && cluster.pattern.is_useful());
+    let patterns = promising.map(|cluster| &cluster.pattern).unique().cloned().map(Shape::Mined);
+    let shapes = Family::VARIANTS.iter().copied().map(Shape::Family).chain(patterns);
+
+    stage("measuring patterns");
+    let catalogue =
+        selection::select(&shapes.map(Rule::untried).collect_vec().into(), &usable, settings);
+
+    stage("training the localizer");
+    let lists: Vec<_> = usable
+        .par_iter()
+        .filter_map(|row| training_list(&catalogue, row, settings.weight_of(row)))
+        .collect();
+    let held_out: Vec<_> =
+        valid.par_iter().filter_map(|row| validation_list(&catalogue, row)).collect();
+    let localizer = SiteRanker::fit(&lists, &held_out, settings.seed);
+    Learnt {
+        model: Model { catalogue, localizer },
+        edits,
+        clusters: clusters.len(),
+        ranked: lists.len(),
+        unused,
+    }
+}
+
+/// The concrete patterns in one row's fix, or why it is of no use.
+fn mine(row: &Row, settings: &Settings) -> Result<Vec<Pattern>, &'static str> {
+    if settings.weight_of(row) == 0.0 {
+        return Err("zero_weight");
+    }
+    let pair = Pair::parse(row)?;
+    let fix = reversed_fix(&pair.fixed, &pair.vulnerable);
+    match fix.site_count() {
+        0 => Err("no_change_in_code"),
+        1..=MOST_SITES => {
+            Ok(fix.concrete_patterns().into_iter().filter(Pattern::is_small).collect())
+        }
+        _ => Err("too_many_changes"),
+    }
+}
+
+/// A fix's candidates, if one undoes it. Failing that, one that undoes one of its sites will do.
+fn training_list(catalogue: &Catalogue, row: &Row, mut weight: f32) -> Option<Ranking> {
+    let pair = Pair::parse(row).ok()?;
+    let host = Host::new(&pair.fixed);
+    let candidates =
+        Some(catalogue.candidates(&host)).filter(|all| all.len() <= MOST_CANDIDATES)?;
+    let mut is_right = pair.undone_by(&host, &candidates);
+    if !is_right.contains(&true) {
+        let partial = reversed_fix(&pair.fixed, &pair.vulnerable)
+            .partial_edits()
+            .map(|edit| host.outcomes.of(&edit))
+            .collect_vec();
+        is_right =
+            candidates.iter().map(|candidate| partial.contains(&candidate.outcome)).collect();
+        weight *= PARTIAL_WEIGHT;
+    }
+    is_right.contains(&true).then(|| Ranking {
+        items: describe(catalogue, &host, &candidates),
+        is_right,
+        weight,
+    })
+}
+
+fn validation_list(catalogue: &Catalogue, row: &Row) -> Option<HeldOut> {
+    let pair = Pair::parse(row).ok()?;
+    let host = Host::new(&pair.fixed);
+    let candidates = catalogue.candidates(&host);
+    Some(HeldOut {
+        items: describe(catalogue, &host, &candidates),
+        is_right: pair.undone_by(&host, &candidates),
+        shows_flaw: candidates
+            .iter()
+            .map(|candidate| catalogue.shows_flaw(&host, candidate))
+            .collect(),
+    })
+}

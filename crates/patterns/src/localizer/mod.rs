@@ -1,0 +1,22 @@
+//! Deciding which of a function's candidate edits is most like a real flaw.
+
+mod features;
+mod getafix;
+mod site_ranker;
+
+pub(crate) use features::describe;
+pub use getafix::Getafix;
+pub(crate) use site_ranker::HeldOut;
+pub use site_ranker::SiteRanker;
+
+use crate::{Candidate, Catalogue, Host};
+
+/// Scores (site, pattern) candidates.
+pub trait Localizer: Sync {
+    /// Each candidate's confidence, from 0 to 1.
+    fn confidences(&self, catalogue: &Catalogue, host: &Host, candidates: &[Candidate])
+    -> Vec<f64>;
+
+    /// The confidence below which it abstains, unless told otherwise.
+    fn floor(&self) -> f64;
+}

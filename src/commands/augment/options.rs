@@ -1,0 +1,136 @@
+//! What `augment` takes.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+
+use crate::ModelOptions;
+
+/// The most rows that one run may be asked for.
+const MAX_COUNT: usize = 100_000_000;
+
+/// The options of `vulsmith augment`.
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct Options {
+    /// Dataset files (JSON Lines: plain, .gz or .zst), C/C++ files or folders
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+
+    /// Where to write: .jsonl, .jsonl.gz or .jsonl.zst
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+
+    /// How rows are made
+    #[arg(long, value_enum, default_value_t)]
+    pub strategy: StrategyKind,
+
+    /// How many rows to make [default: up to as many as the input has vulnerable rows; all if it has
+    /// none]
+    #[arg(short = 'n', long, value_name = "N|all")]
+    pub count: Option<Count>,
+
+    /// The most rows to make from one function
+    #[arg(long, value_name = "K", default_value = "1")]
+    pub per_function: NonZeroUsize,
+
+    /// Leave out this set's copies, near-copies, commits and CVEs, and make nothing from them
+    #[arg(long, value_name = "DATA")]
+    pub exclude: Vec<PathBuf>,
+
+    /// Add unseen benign rows from this set, to keep the input's class ratio
+    #[arg(long, value_name = "DATA")]
+    pub balance: Vec<PathBuf>,
+
+    /// Write only the new rows, not the input's
+    #[arg(long)]
+    pub new_only: bool,
+
+    /// Print this many of the new rows as diffs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub show: usize,
+
+    /// Count malformed rows and save them beside the output, instead of stopping
+    #[arg(long)]
+    pub skip_invalid: bool,
+
+    /// Seeds the choice of hosts
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// The model, for the `pattern` strategy.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub patterns: ModelOptions,
+}
+
+impl Options {
+    /// The command line's defaults.
+    pub fn new(inputs: Vec<PathBuf>, output: PathBuf) -> Self {
+        Self {
+            inputs,
+            output,
+            strategy: StrategyKind::default(),
+            count: None,
+            per_function: NonZeroUsize::MIN,
+            exclude: Vec::new(),
+            balance: Vec::new(),
+            new_only: false,
+            show: 0,
+            skip_invalid: false,
+            seed: 0,
+            patterns: ModelOptions::default(),
+        }
+    }
+
+    pub(super) fn files_read(&self) -> Vec<&PathBuf> {
+        self.inputs
+            .iter()
+            .chain(&self.exclude)
+            .chain(&self.balance)
+            .chain(&self.patterns.model)
+            .collect()
+    }
+}
+
+/// How rows are made.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum StrategyKind {
+    /// Undo, in benign functions, what real fixes do (VulGen)
+    #[default]
+    Pattern,
+    /// Repeat the vulnerable rows
+    Oversample,
+}
+
+/// How many rows to make.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Count {
+    /// This many; fewer is a failure.
+    Exactly(usize),
+    /// As many as the strategy can.
+    All,
+}
+
+impl FromStr for Count {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse() {
+            Ok(count) if count <= MAX_COUNT => Ok(Self::Exactly(count)),
+            _ if text.eq_ignore_ascii_case("all") => Ok(Self::All),
+            _ => Err(format!("give a number up to {MAX_COUNT}, or `all`")),
+        }
+    }
+}
+
+impl Serialize for Count {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Exactly(count) => count.serialize(serializer),
+            Self::All => "all".serialize(serializer),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! `vulsmith learn`: mines flaw patterns from fixes, and trains the localizer.
+
+mod options;
+mod report;
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use vulsmith_augment::ExactMatch;
+use vulsmith_data::{Destination, Exclusion, Row};
+use vulsmith_patterns::{Localizer, Model, Settings, learn};
+
+pub use options::Options;
+pub use report::{Listed, Summary, Training};
+
+use crate::Error;
+use crate::files::{Inputs, Outputs, Run};
+use crate::progress::Progress;
+
+/// Without `--valid`, one fix in this many is held out.
+const HOLD_OUT_ONE_IN: usize = 10;
+
+/// Learns a model if there are pairs, or else loads one; then tests and lists it as asked.
+pub fn run(options: &Options) -> Result<Summary, Error> {
+    let files_read = options.files_read();
+    let outputs =
+        |path: &PathBuf| Outputs::around(Destination::new(path.clone(), &files_read)?, &files_read);
+    let outputs = options.output.as_ref().map(outputs).transpose()?;
+
+    let progress = Progress::new();
+    progress.stage("reading");
+    let mut inputs = Inputs::new(options.skip_invalid);
+    let test = read_pairs(&mut inputs, &options.test)?;
+    let (model, training) = if options.pairs.is_empty() {
+        (options.patterns.load()?.0, None)
+    } else {
+        let (model, training) = train(options, &test, &mut inputs, &progress)?;
+        (Cow::Owned(model), Some(training))
+    };
+
+    progress.stage("testing");
+    let measure = |floor| {
+        (!test.is_empty())
+            .then(|| ExactMatch::measure(&options.patterns.strategy(&model, floor), &test))
+    };
+    let summary = Summary {
+        training,
+        rules: model.catalogue.rules().len(),
+        confidence_floor: model.localizer.floor(),
+        test: measure(Some(0.0)),
+        test_with_abstention: measure(options.patterns.min_confidence),
+        patterns: if options.show { Listed::all_in(&model.catalogue) } else { Vec::new() },
+    };
+    if let Some(outputs) = outputs {
+        let run = Run {
+            command: "learn",
+            seed: options.seed,
+            options,
+            model_sha256: None,
+            counts: &summary,
+        };
+        outputs.commit(outputs.main.stage_bytes(&model.to_bytes())?, &inputs, &run)?;
+    }
+    Ok(summary)
+}
+
+fn train(
+    options: &Options,
+    test: &[Row],
+    inputs: &mut Inputs,
+    progress: &Progress,
+) -> Result<(Model, Training), Error> {
+    let mut train = read_pairs(inputs, &options.pairs)?;
+    let mut valid = read_pairs(inputs, &options.valid)?;
+    let exclusion = Exclusion::new(inputs.read(&options.exclude)?.rows.iter().chain(test));
+    let mut report = Training {
+        rows_in: train.len(),
+        invalid_rows: inputs.invalid_count(),
+        ..Training::default()
+    };
+    let is_present = |name: &str| train.iter().any(|row| row.text("source") == Some(name));
+    if let Some((name, _)) = options.source_weight.iter().find(|(name, _)| !is_present(name)) {
+        return Err(Error::Usage(format!(
+            "--source-weight names `{name}`, but no pair has that `source`"
+        )));
+    }
+
+    progress.stage("excluding");
+    exclusion.remove_from(&mut train, &mut report.dropped);
+    exclusion.remove_from(&mut valid, &mut report.validation_dropped);
+    if options.valid.is_empty() {
+        valid = hold_out(&mut train);
+        report.dropped.add("held_out_for_validation", valid.len());
+    }
+    Exclusion::new(&valid).remove_from(&mut train, &mut report.dropped);
+
+    let source_weights = options.source_weight.iter().cloned().collect();
+    let settings =
+        Settings { min_projects: options.min_projects, source_weights, seed: options.seed };
+    let learnt = learn(&train, &valid, &settings, &|stage| progress.stage(stage));
+    report.dropped.add_all(&learnt.unused);
+    if learnt.ranked == 0 {
+        let dropped =
+            report.dropped.iter().map(|(reason, count)| format!("{count} {reason}")).join(", ");
+        return Err(Error::Usage(format!(
+            "nothing to learn: of {} rows, none left has a fix that one edit undoes (dropped: [{dropped}])",
+            report.rows_in
+        )));
+    }
+    let validation_pairs = valid.iter().filter_map(Row::fix).count();
+    Ok((
+        learnt.model,
+        Training {
+            validation_pairs,
+            edits: learnt.edits,
+            clusters: learnt.clusters,
+            localizer_pairs: learnt.ranked,
+            ..report
+        },
+    ))
+}
+
+fn read_pairs(inputs: &mut Inputs, paths: &[PathBuf]) -> Result<Vec<Row>, Error> {
+    let rows = inputs.read(paths)?.rows;
+    match paths.first().filter(|_| rows.iter().all(|row| row.fix().is_none())) {
+        Some(path) => Err(Error::Usage(format!(
+            "{} has no pairs; a pair is a row with `func_before` and `func_after`, or a vulnerable row with `func_after`",
+            path.display()
+        ))),
+        None => Ok(rows),
+    }
+}
+
+/// Takes every tenth fix out of `train`, never dividing a commit.
+fn hold_out(train: &mut Vec<Row>) -> Vec<Row> {
+    let fixes = train.iter().filter(|row| row.fix().is_some()).map(Row::fix_id).unique();
+    let held_out: std::collections::HashSet<_> =
+        fixes.skip(HOLD_OUT_ONE_IN - 1).step_by(HOLD_OUT_ONE_IN).collect();
+    train.extract_if(.., |row| held_out.contains(&row.fix_id())).collect()
+}

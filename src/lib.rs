@@ -1,0 +1,16 @@
+//! Builds training sets for C/C++ vulnerability detectors.
+//!
+//! Each command is a module with an `Options` and a `run`. The command line only parses the one and
+//! prints what the other returns.
+
+pub mod cli;
+mod commands;
+mod error;
+mod files;
+mod model;
+mod progress;
+mod summary;
+
+pub use commands::{augment, learn};
+pub use error::Error;
+pub use model::{LocalizerKind, ModelOptions};

@@ -1,0 +1,72 @@
+//! Choosing a pattern model and its localizer.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use vulsmith_augment::PatternStrategy;
+use vulsmith_data::sha256;
+use vulsmith_patterns::{Getafix, Localizer, Model};
+
+use crate::Error;
+
+/// What ranks a function's candidate edits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum LocalizerKind {
+    /// The model's own, from tokens, structure and data flow
+    #[default]
+    Learned,
+    /// Each pattern's prevalence and specialization alone (the Getafix baseline)
+    None,
+}
+
+/// The options that `augment` and `learn` share.
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[command(next_help_heading = "Patterns")]
+pub struct ModelOptions {
+    /// A model from `vulsmith learn` [default: the built-in one]
+    #[arg(long, value_name = "FILE")]
+    pub model: Option<PathBuf>,
+
+    /// What ranks a function's candidate edits
+    #[arg(long, value_enum, default_value_t)]
+    pub localizer: LocalizerKind,
+
+    /// Abstain below this confidence; 0 also allows edits whose flaw the data flow does not show
+    /// [default: the model's floor]
+    #[arg(long, value_name = "P", value_parser = probability)]
+    pub min_confidence: Option<f64>,
+}
+
+impl ModelOptions {
+    /// The model, and the SHA-256 of its file.
+    pub(crate) fn load(&self) -> Result<(Cow<'static, Model>, String), Error> {
+        let Some(path) = &self.model else {
+            return Ok((Cow::Borrowed(Model::built_in()), sha256(Model::BUILT_IN_BYTES)));
+        };
+        let bytes = fs::read(path)
+            .map_err(|source| vulsmith_data::Error::Read { path: path.clone(), source })?;
+        let model = Model::from_bytes(&bytes)
+            .map_err(|source| Error::Model { path: path.clone(), source })?;
+        Ok((Cow::Owned(model), sha256(&bytes)))
+    }
+
+    /// The strategy that applies `model` with this localizer and `min_confidence`.
+    pub(crate) fn strategy<'m>(
+        &self,
+        model: &'m Model,
+        min_confidence: Option<f64>,
+    ) -> PatternStrategy<'m> {
+        let localizer: &dyn Localizer = match self.localizer {
+            LocalizerKind::Learned => &model.localizer,
+            LocalizerKind::None => &Getafix,
+        };
+        PatternStrategy::new(&model.catalogue, localizer, min_confidence)
+    }
+}
+
+fn probability(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give a number from 0 to 1")
+}

@@ -1,0 +1,62 @@
+//! Nothing of an excluded set reaches an output.
+
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, benign, guarded, unguarded, vulnerable, with};
+
+#[test]
+fn copies_near_copies_commits_and_cves_are_dropped_and_never_hosts() {
+    let sandbox = Sandbox::new();
+    let renamed = guarded(1)
+        .replace("get_1", "fetch")
+        .replace("box", "crate")
+        .replace("struct crate", "struct box")
+        .replace("{\n", "{ // note\n");
+    sandbox.write_rows("test.jsonl", &[
+        json!({ "func": guarded(0).replace('\n', "\r\n"), "target": 0 }),
+        json!({ "func": renamed, "target": 0, "commit_id": "ABCDEF1", "cve": "cve-2020-1, CVE-2020-2" }),
+        json!({ "func_before": "int f() { old(); }", "func_after": guarded(4), "commit_id": "None" }),
+    ]);
+    sandbox.write_rows(
+        "in.jsonl",
+        &[
+            benign(0),
+            benign(1),
+            with(benign(2), json!({ "commit_id": "abcdef1234567890" })),
+            with(benign(3), json!({ "cve": ["CVE-2020-2"] })),
+            benign(4),
+            with(benign(5), json!({ "commit_id": "None" })),
+        ],
+    );
+    let summary = sandbox.run("augment in.jsonl --exclude test.jsonl -o out.jsonl");
+    assert_eq!(
+        summary["dropped"],
+        json!({ "excluded_commit": 1, "excluded_copy": 2, "excluded_cve": 1, "excluded_near_copy": 1 })
+    );
+    let texts: Vec<_> =
+        sandbox.rows("out.jsonl").into_iter().map(|row| row["func"].clone()).collect();
+    assert_eq!(texts, [unguarded(5), guarded(5)]);
+}
+
+#[test]
+fn an_edit_that_recreates_an_excluded_function_is_rejected() {
+    let sandbox = Sandbox::new();
+    sandbox.write_rows("in.jsonl", &[benign(0)]).write_rows("test.jsonl", &[vulnerable(0)]);
+    let summary = sandbox.run("augment in.jsonl --exclude test.jsonl -o out.jsonl");
+    assert_eq!(summary["rejected"], json!({ "excluded": 1 }));
+    assert!(sandbox.rows("out.jsonl").iter().all(|row| row["func"] != unguarded(0)));
+}
+
+#[test]
+fn a_generated_row_is_dropped_when_its_parent_is_held_out() {
+    let sandbox = Sandbox::new();
+    let origin =
+        json!({ "origin": { "parents": [{ "hash": vulsmith_data::TextHash::of(&guarded(0)) }] } });
+    sandbox
+        .write_rows("in.jsonl", &[with(vulnerable(1), origin), benign(2)])
+        .write_rows("test.jsonl", &[benign(0)]);
+    assert_eq!(
+        sandbox.run("augment in.jsonl --exclude test.jsonl -o out.jsonl")["dropped"],
+        json!({ "excluded_parent": 1 })
+    );
+}
