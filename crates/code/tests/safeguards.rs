@@ -39,6 +39,7 @@ fn a_lost_safeguard_names_its_weakness_and_its_line() {
         ("if («n < 0 ||» n > 8) return -1; return t[n];", OutOfBounds, "return t[n];"),
         ("return t[n «& 7»];", OutOfBounds, "return t[n];"),
         ("p = malloc(len «+ 1»); g(p);", OutOfBounds, "p = malloc(len);"),
+        ("«TCHECK_SIZE(s);» return s->x;", OverRead, "return s->x;"),
         ("«if (len < 4) return -1;» return p[3];", OverRead, "return p[3];"),
         (
             "«if (n > INT_MAX / 4) return -1;» p = malloc(n * 4);",
@@ -78,6 +79,9 @@ fn an_edit_that_exposes_nothing_or_breaks_the_function_has_no_weakness() {
         "«if (!s) return 0;» if (s) s->x = 1;",
         "«if (s) return 0;» return s->x;",
         "«assert(s);» return s->x;",
+        "«if (n < 0) return 0;» return len / n;",
+        "snprintf(p, 8, \"%d\", n «% 100»);",
+        "struct t v = defaults(); «destroy_and_reopen(&v);» g();",
         "«if (n < len) return 0;» memcpy(a, p, n);",
         "if (len) { «if (n >= 8) return -1;» g(); } return t[n];",
         "if («n >= 8 &&» len) return -1; return t[n];",

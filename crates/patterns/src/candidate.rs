@@ -59,7 +59,7 @@ fn strands_a_body(function: &Function, removed: Span) -> bool {
 }
 
 /// Constants, references, `auto` and arrays without a length cannot be declared without a value,
-/// and statics are zero anyway.
+/// statics are zero anyway, and nobody forgets to start the counter of a `for`.
 fn takes_a_needed_value(function: &Function, removed: Span) -> bool {
     let tokens = function.tokens();
     let declarator = (tokens.text(removed.start) == "=")
@@ -75,7 +75,8 @@ fn takes_a_needed_value(function: &Function, removed: Span) -> bool {
         .take(8);
     let name = tokens[declarator.span().start..removed.start].iter().map(|token| token.text);
     let words: Vec<&str> = specifiers.map(Node::text).chain(name).collect();
-    words.ends_with(&["[", "]"])
+    declarator.statement().parent_kind() == Kind::For
+        || words.ends_with(&["[", "]"])
         || words.iter().any(|word| matches!(*word, "auto" | "&" | "static"))
         || words.iter().rev().take_while(|&&word| word != "*").any(|&word| word == "const")
 }

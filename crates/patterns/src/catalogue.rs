@@ -13,6 +13,9 @@ use vulsmith_code::{Edit, Kind, Node};
 use crate::candidate::is_sound;
 use crate::{Candidate, Family, Host, Pattern};
 
+/// See [`Rule::is_reliable`].
+const RELIABLE_PRECISION: f64 = 0.8;
+
 /// What a rule does.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
@@ -42,10 +45,11 @@ impl Rule {
         Self { shape, support: 0, matches: 0, projects: 0, cwe: None }
     }
 
-    /// Whether it is a mined pattern whose matches were mostly the real flaw. Then a match is
+    /// Whether it is a mined pattern whose matches were nearly all the real flaw. Then a match is
     /// evidence enough, even if the data flow cannot say why.
     pub fn is_reliable(&self) -> bool {
-        matches!(self.shape, Shape::Mined(_)) && 2 * self.support >= self.matches
+        matches!(self.shape, Shape::Mined(_))
+            && f64::from(self.support) >= RELIABLE_PRECISION * f64::from(self.matches)
     }
 }
 
@@ -129,7 +133,9 @@ impl Catalogue {
         }
         for &site in sites.iter().filter(|site| !site.is_leaf()) {
             for (rule, pattern) in self.patterns_for(site) {
-                pattern.for_each_edit_at(site, &mut |edit| propose(site, rule, edit));
+                if let Some(edit) = pattern.edit_at(site) {
+                    propose(site, rule, edit);
+                }
             }
         }
         candidates.sort_by_key(|candidate| candidate.site.span().start);

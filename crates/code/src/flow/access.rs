@@ -164,16 +164,14 @@ impl<'f> Collector<'_, 'f> {
             self.visit(callee, Role::Dereferenced);
         }
         let (purpose, count) = (call.purpose(), call.arguments().count());
-        let size_at =
-            if call.callee().is_some_and(|name| name.ends_with("printf")) { 1 } else { 2 };
+        let size = matches!(purpose, Purpose::Copy | Purpose::Fill)
+            .then(|| call.size_argument())
+            .flatten();
         for (position, argument) in call.arguments().enumerate() {
             let role = match purpose {
-                Purpose::Copy | Purpose::Fill if count == 3 || size_at == 1 => match position {
-                    _ if position == size_at => Role::Size,
-                    0 => Role::Dereferenced,
-                    1 if purpose == Purpose::Copy => Role::Dereferenced,
-                    _ => Role::Passed,
-                },
+                _ if size == Some(argument) => Role::Size,
+                Purpose::Copy if size.is_some() && position < 2 => Role::Dereferenced,
+                Purpose::Fill if size.is_some() && position == 0 => Role::Dereferenced,
                 Purpose::Allocate if is_amount(call, argument) => Role::Size,
                 Purpose::Scan if position < 2 => Role::Dereferenced,
                 Purpose::Release if position + 1 == count || position == 0 => Role::Released,

@@ -3,7 +3,7 @@
 //! Headers are where macros, K&R declarations and missing return types defeat a grammar, so they
 //! are read from tokens.
 
-use super::Tokens;
+use super::{LONGEST_TEMPLATE, Tokens};
 use crate::Span;
 use crate::vocabulary::is_shouted;
 
@@ -71,7 +71,11 @@ fn name_before(tokens: &Tokens, start: usize, open: usize) -> Option<usize> {
     }
     let mut name = nearby.last()?;
     if tokens.text(name) == ">" {
-        name = (start..name).rfind(|&at| tokens.text(at) == "<")?.checked_sub(1)?;
+        name = (start..name)
+            .rev()
+            .take(LONGEST_TEMPLATE)
+            .find(|&at| tokens.text(at) == "<")?
+            .checked_sub(1)?;
     }
     let is_specifier = matches!(
         tokens.text(name),

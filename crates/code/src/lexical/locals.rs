@@ -1,10 +1,7 @@
 //! Finds the parameters and local variables that a function declares.
 
-use super::{Header, Tokens, is_type_keyword};
+use super::{Header, LONGEST_TEMPLATE, Tokens, is_type_keyword};
 use crate::Span;
-
-/// Template arguments longer than this are taken for a comparison.
-const LONGEST_TEMPLATE: usize = 48;
 
 /// A declared parameter or local variable.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

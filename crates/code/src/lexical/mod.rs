@@ -13,3 +13,6 @@ pub(crate) use lexer::is_type_keyword;
 pub use locals::{Local, locals};
 pub use outline::functions_in;
 pub use tokens::{Token, Tokens, hash_text};
+
+/// Template arguments longer than this many tokens are taken for a comparison.
+const LONGEST_TEMPLATE: usize = 48;

@@ -1,5 +1,6 @@
 //! A text as a sequence of tokens that remember where they came from.
 
+use std::cell::OnceCell;
 use std::ops::Deref;
 
 use logos::Logos;
@@ -62,6 +63,8 @@ pub struct Tokens<'t> {
     list: Vec<Token<'t>>,
     /// The runs of hidden tokens, in order.
     hidden: Vec<Span>,
+    /// For each opening bracket, the position of its match; 0 elsewhere.
+    closers: OnceCell<Vec<u32>>,
 }
 
 impl<'t> Tokens<'t> {
@@ -76,7 +79,7 @@ impl<'t> Tokens<'t> {
             };
             Token { text, offset, hash: hash_text(text), kind, hidden: false }
         }));
-        let mut tokens = Self { source, list, hidden: Vec::new() };
+        let mut tokens = Self { source, list, hidden: Vec::new(), closers: OnceCell::new() };
         tokens.hidden = preprocessor::hidden_spans(&tokens);
         for span in &tokens.hidden {
             tokens.list[span.range()].iter_mut().for_each(|token| token.hidden = true);
@@ -136,18 +139,26 @@ impl<'t> Tokens<'t> {
     /// The position of the bracket that closes the one at `open`. Other kinds of bracket are
     /// ignored, so that one stray parenthesis cannot swallow a block.
     pub fn closer(&self, open: usize) -> Option<usize> {
-        let (opening, closing) = match self.text(open) {
-            "(" => ("(", ")"),
-            "[" => ("[", "]"),
-            "{" => ("{", "}"),
-            _ => return None,
-        };
-        let mut depth = 0;
-        self.visible(Span::new(open, self.len())).find(|&position| {
-            let text = self.list[position].text;
-            depth += i32::from(text == opening) - i32::from(text == closing);
-            depth == 0
-        })
+        let closers = self.closers.get_or_init(|| self.match_brackets());
+        closers.get(open).map(|&close| close as usize).filter(|&close| close > open)
+    }
+
+    fn match_brackets(&self) -> Vec<u32> {
+        let (mut closers, mut open) = (vec![0; self.len()], [const { Vec::new() }; 3]);
+        for (position, token) in self.iter().enumerate().filter(|(_, token)| !token.hidden) {
+            let sort = match token.text.as_bytes() {
+                [b'(' | b')'] => 0,
+                [b'[' | b']'] => 1,
+                [b'{' | b'}'] => 2,
+                _ => continue,
+            };
+            if token.nesting() > 0 {
+                open[sort].push(position);
+            } else if let Some(opener) = open[sort].pop() {
+                closers[opener] = position as u32;
+            }
+        }
+        closers
     }
 
     /// The parts of `span` between its outermost commas.

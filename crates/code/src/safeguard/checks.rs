@@ -3,8 +3,8 @@
 use super::guard::{Guard, Response};
 use super::watch::{MOST_USES, NEARBY, Watch};
 use super::{Mechanism, Operand, Protected, Safeguard, Test, Uses, Weakness};
-use crate::vocabulary::{Purpose, has_word, is_length, is_type_limit};
-use crate::{Access, Flow, Kind, Node, Role};
+use crate::vocabulary::{Purpose, is_length, is_type_limit};
+use crate::{Access, Flow, Kind, Role};
 
 /// Conditions with more operands than this are tables, not guards.
 const MOST_OPERANDS: usize = 32;
@@ -58,6 +58,9 @@ fn uses_of_tested_values<'f>(guard: &Guard<'_, 'f>) -> Uses<'f> {
             watch.forget(access.place.hash());
         } else if access.role.is_use() {
             let weakness = match test {
+                _ if guard.is_bounds_macro() => {
+                    (access.role != Role::Computed).then_some(Weakness::OverRead)
+                }
                 _ if validator.is_some() => unvalidated(guard, access),
                 Test::Zero => without_zero_test(guard, access).filter(|_| seen.is_direct),
                 Test::Range => without_bound(guard, access, seen.origin, seen.is_direct),
@@ -112,15 +115,21 @@ fn without_bound(guard: &Guard, access: &Access, origin: u64, is_direct: bool) -
     let is_kept_positive =
         !is_capped && is_direct && (lesser.is_zero() || is_subtracted_from(access));
     let limits_a_type = greater.tokens().iter().any(|token| is_type_limit(token.text));
+    let may_be_equal = guard.operand.core.operator().ends_with('=') == guard.holds_at(access);
     match access.role {
-        Role::Divisor if !is_capped && is_direct => Some(Weakness::DivisionByZero),
-        _ if !is_capped && !is_kept_positive => None,
-        Role::Index | Role::Size | Role::Bound | Role::Computed
-            if limits_a_type && guard.response != Response::Asserts =>
+        // An assertion only states what its author believes cannot happen.
+        role if guard.response == Response::Asserts
+            && (limits_a_type || !matches!(role, Role::Index | Role::Size)) =>
         {
+            None
+        }
+        Role::Divisor if !is_capped && is_direct && !(lesser.is_zero() && may_be_equal) => {
+            Some(Weakness::DivisionByZero)
+        }
+        _ if !is_capped && !is_kept_positive => None,
+        Role::Index | Role::Size | Role::Bound | Role::Computed if limits_a_type => {
             Some(Weakness::IntegerOverflow)
         }
-        _ if limits_a_type && guard.response == Response::Asserts => None,
         Role::Index | Role::Size => Some(Weakness::OutOfBounds),
         Role::Dereferenced if is_direct => Some(Weakness::OutOfBounds),
         Role::Shift if guard.response != Response::Skips => Some(Weakness::IntegerOverflow),
@@ -147,12 +156,7 @@ fn is_subtracted_from(access: &Access) -> bool {
 fn read_of_input<'f>(guard: &Guard<'_, 'f>) -> Option<Protected<'f>> {
     let mut later =
         guard.covered().filter(|access| access.step != guard.check.step).take(NEARBY).peekable();
-    let is_bounds_macro = guard
-        .check
-        .statement
-        .expression()
-        .and_then(Node::callee)
-        .is_some_and(|name| has_word(name, &["tcheck"]));
+    let is_bounds_macro = guard.is_bounds_macro();
     let needs_enough = guard.ordered_sides(later.peek()?).is_some_and(|(needed, available)| {
         !needed.is_zero() && available.tokens().iter().any(|token| is_length(token.text))
     });

@@ -2,7 +2,7 @@
 
 use super::watch::HORIZON;
 use super::{Operand, Test};
-use crate::vocabulary::{Purpose, names_failure};
+use crate::vocabulary::{Purpose, has_word, names_failure};
 use crate::{Access, Check, Flow, Kind, Node, Role, StepId};
 
 /// How many accesses before a check are searched for the call whose result it tests.
@@ -86,6 +86,15 @@ impl<'a, 'f> Guard<'a, 'f> {
         } else {
             (right, left)
         })
+    }
+
+    /// Whether the check is a macro that leaves unless its argument lies inside the input.
+    pub fn is_bounds_macro(&self) -> bool {
+        self.check
+            .statement
+            .expression()
+            .and_then(Node::callee)
+            .is_some_and(|name| has_word(name, &["tcheck"]))
     }
 
     /// What the tested call does, if a call is tested.

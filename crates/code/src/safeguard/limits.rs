@@ -88,7 +88,7 @@ fn uses_of_result<'f>(flow: &Flow<'f>, step: StepId, expression: Node<'f>) -> Us
     if parent.kind() == Kind::Subscript {
         return at(outer.previous_sibling(), Role::Index, Weakness::OutOfBounds);
     }
-    if parent.parent().is_some_and(|call| matches!(call.purpose(), Purpose::Copy | Purpose::Fill)) {
+    if parent.parent().and_then(Node::size_argument) == Some(outer) {
         return at(parent.first_child(), Role::Size, Weakness::OutOfBounds);
     }
     if !matches!(parent.kind(), Kind::Assignment | Kind::Initialised) {

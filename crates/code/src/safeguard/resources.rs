@@ -65,9 +65,12 @@ fn owns(flow: &Flow, step: StepId, call: Node) -> bool {
         .filter(|access| access.place.hash() == released.place.hash())
         .filter_map(|access| access.value);
     let is_teardown = released.place.kind() == Kind::Field && call.arguments().count() == 1;
-    is_teardown
-        || definitions
-            .any(|value| value.bare().kind() == Kind::Call || value.tokens()[0].text == "new")
+    // A structure passed by address may never have been acquired at all.
+    let is_acquired = |value: Node| match released.role {
+        Role::Addressed => value.bare().purpose() == Purpose::Allocate,
+        _ => value.bare().kind() == Kind::Call || value.tokens()[0].text == "new",
+    };
+    is_teardown || definitions.any(is_acquired)
 }
 
 /// Where control leaves, still holding what `statement` gave back.

@@ -106,6 +106,18 @@ impl<'f> Node<'f> {
         self.children().filter(|child| child.kind() == Kind::Arguments).flat_map(Self::parts)
     }
 
+    /// The argument that says how much a call such as `memcpy` or `snprintf` may touch.
+    pub fn size_argument(self) -> Option<Self> {
+        let position = match self.callee()? {
+            name if name.ends_with("printf") => 1,
+            _ if self.arguments().take(4).count() == 3 => 2,
+            _ => return None,
+        };
+        self.arguments()
+            .nth(position)
+            .filter(|_| matches!(self.purpose(), Purpose::Copy | Purpose::Fill))
+    }
+
     /// The expression inside any parentheses, casts and `likely(...)`.
     pub fn bare(self) -> Self {
         let inner = match self.kind() {

@@ -334,6 +334,7 @@ fn enclosing(statement: Node) -> Node {
 fn head(statement: Node) -> Span {
     let body = statement
         .parts()
+        .take(4)
         .find(|part| part.kind().is_statement() && part.kind() != Kind::Declaration);
     Span::new(statement.span().start, body.map_or(statement.span().end, |body| body.span().start))
 }

@@ -1,5 +1,8 @@
 //! Finds where a pattern fits, and makes its edit there.
 
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+
 use smallvec::SmallVec;
 use vulsmith_code::{Edit, Function, Kind, Node, Part, Span, hash_text};
 
@@ -12,15 +15,30 @@ const REACH: usize = 1000;
 /// What each hole stands for, at one match and no other.
 type Bindings = SmallVec<[(u16, Span); 8]>;
 
+/// The sites matched so far.
+#[derive(Default)]
+struct Match {
+    sites: SmallVec<[Span; 2]>,
+    bindings: Bindings,
+}
+
 impl Pattern {
     /// The pattern's edit at each place in `function` where it fits.
     pub fn edits(&self, function: &Function) -> Vec<Edit> {
         let mut edits = Vec::new();
-        function
-            .root()
-            .descendants()
-            .for_each(|node| self.for_each_edit_at(node, &mut |edit| edits.push(edit)));
+        for node in function.root().descendants() {
+            let ControlFlow::<Infallible>::Continue(()) =
+                self.match_from(node, &mut Match::default(), &mut |edit| {
+                    edits.push(edit);
+                    ControlFlow::Continue(())
+                });
+        }
         edits
+    }
+
+    /// The edit whose first site starts at `node`, with each later site as near as it can be.
+    pub(crate) fn edit_at(&self, node: Node) -> Option<Edit> {
+        self.match_from(node, &mut Match::default(), &mut ControlFlow::Break).break_value()
     }
 
     /// A hash of what every match has at a fixed place, if there is such a thing: a call's callee, or
@@ -44,39 +62,38 @@ impl Pattern {
         path.last().unwrap_or(node).hash()
     }
 
-    /// Calls `found` with each edit whose first site starts at `node`.
-    pub(crate) fn for_each_edit_at(&self, node: Node, found: &mut impl FnMut(Edit)) {
-        self.match_from(node, &mut SmallVec::new(), &mut Bindings::new(), found);
-    }
-
     /// Matches the next rewrite at `node`, then the ones after it anywhere later.
-    fn match_from(
+    fn match_from<B>(
         &self,
         node: Node,
-        sites: &mut SmallVec<[Span; 2]>,
-        bindings: &mut Bindings,
-        found: &mut impl FnMut(Edit),
-    ) {
-        let Some(rewrite) = self.rewrites.get(sites.len()) else { return };
-        let bound = bindings.len();
-        if let Some((last, _)) = match_run(&rewrite.before, Some(node), bindings) {
-            let site = node.span().through(last.unwrap_or(node).span());
-            sites.push(site);
-            if sites.len() == self.rewrites.len() {
-                found(self.edit(node.function(), sites, bindings));
-            } else {
-                let kind = self.rewrites[sites.len()].before.first().and_then(Term::kind);
-                let later = last.unwrap_or(node).following().take(REACH);
-                for other in later.filter(|other| kind.is_none_or(|kind| kind == other.kind())) {
-                    self.match_from(other, sites, bindings, found);
+        so_far: &mut Match,
+        found: &mut impl FnMut(Edit) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let bound = so_far.bindings.len();
+        let rewrite = self.rewrites.get(so_far.sites.len());
+        if let Some((last, _)) =
+            rewrite.and_then(|rewrite| match_run(&rewrite.before, Some(node), &mut so_far.bindings))
+        {
+            let last = last.unwrap_or(node);
+            so_far.sites.push(node.span().through(last.span()));
+            match self.rewrites.get(so_far.sites.len()) {
+                None => found(self.edit(node.function(), so_far))?,
+                Some(next) => {
+                    let kind = next.before.first().and_then(Term::kind);
+                    let mut later = last
+                        .following()
+                        .take(REACH)
+                        .filter(|other| kind.is_none_or(|kind| kind == other.kind()));
+                    later.try_for_each(|other| self.match_from(other, so_far, found))?;
                 }
             }
-            sites.pop();
+            so_far.sites.pop();
         }
-        bindings.truncate(bound);
+        so_far.bindings.truncate(bound);
+        ControlFlow::Continue(())
     }
 
-    fn edit(&self, function: &Function, sites: &[Span], bindings: &Bindings) -> Edit {
+    fn edit(&self, function: &Function, Match { sites, bindings }: &Match) -> Edit {
         self.rewrites.iter().zip(sites).fold(Edit::default(), |edit, (rewrite, &site)| {
             let parts = rewrite.after.iter().flat_map(Term::leaves).filter_map(|leaf| match leaf {
                 Term::Token { text, .. } => Some(Part::New(text)),
