@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use vulsmith::augment::{self, Count, Options};
 use vulsmith_augment::Corpus;
 use vulsmith_code::Function;
-use vulsmith_data::{Dataset, OnInvalid};
+use vulsmith_data::{Dataset, Intake, Reading};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn measure(path: &Path) -> Result<(), Box<dyn Error>> {
     let inputs = vec![PathBuf::from(path)];
-    let dataset = Dataset::read(&inputs, OnInvalid::Stop)?;
+    let dataset = Dataset::read(&inputs, &Reading::default(), &mut Intake::default())?;
     let corpus = Corpus::new(&dataset.rows);
     let (hosts, _) = corpus.benign();
     println!("{}: {} hosts, {} threads", path.display(), hosts.len(), rayon::current_num_threads());

@@ -5,9 +5,8 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use serde::Serialize;
 
-use crate::{Error, augment, learn, summary};
+use crate::{Error, Report, audit, augment, convert, curate, evaluate, learn};
 
 /// Builds training sets for C/C++ vulnerability detectors
 #[derive(Parser)]
@@ -37,6 +36,22 @@ enum Command {
         after_help = "Examples:\n  vulsmith learn pairs.jsonl --valid valid.jsonl -o my.model\n  vulsmith learn --show\n  vulsmith learn --model my.model --test test.jsonl"
     )]
     Learn(learn::Options),
+    /// Write any dataset as JSON Lines, CSV or Parquet, with its fixes and flaw lines
+    #[command(after_help = "Example:\n  vulsmith convert MSR_data_cleaned.csv -o bigvul.parquet")]
+    Convert(convert::Options),
+    /// Find duplicates, contradictory labels, leaks and shortcuts
+    #[command(
+        after_help = "Example:\n  vulsmith audit train.jsonl --test test.jsonl --html audit.html --fail-on leakage"
+    )]
+    Audit(audit::Options),
+    /// Clean labels and split without leaks, by PrimeVul's recipe
+    #[command(after_help = "Example:\n  vulsmith curate CVEfixes.db megavul.json -o curated")]
+    Curate(curate::Options),
+    /// Measure any detector's predictions, beside the baselines that it has to beat
+    #[command(
+        after_help = "Example:\n  vulsmith evaluate test.jsonl predictions.txt --pairs test_paired.jsonl"
+    )]
+    Evaluate(evaluate::Options),
 }
 
 /// Runs the command that the process's arguments name.
@@ -57,40 +72,44 @@ pub fn main() -> ExitCode {
 
 impl Cli {
     fn run(&self) -> Result<ExitCode, Error> {
-        match &self.command {
-            Command::Augment(options) => {
-                let summary = augment::run(options)?;
-                let code = self.print(&summary, &summary.samples.join("\n"));
-                let shortfall = summary.shortfall(options);
-                shortfall.iter().for_each(|shortfall| complain("error", shortfall));
-                Ok(if shortfall.is_some() { ExitCode::FAILURE } else { code })
-            }
-            Command::Learn(options) => {
-                let summary = learn::run(options)?;
-                Ok(self.print(&summary, &summary.listing()))
-            }
-        }
+        Ok(match &self.command {
+            Command::Augment(options) => self.print(&augment::run(options)?),
+            Command::Learn(options) => self.print(&learn::run(options)?),
+            Command::Convert(options) => self.print(&convert::run(options)?),
+            Command::Audit(options) => self.print(&audit::run(options)?),
+            Command::Curate(options) => self.print(&curate::run(options)?),
+            Command::Evaluate(options) => self.print(&evaluate::run(options)?),
+        })
     }
 
-    /// Prints `shown` on stdout and the summary on stderr, or only JSON.
-    fn print(&self, summary: &impl Serialize, shown: &str) -> ExitCode {
+    /// Prints the details on stdout and the counts on stderr, or only JSON.
+    fn print(&self, report: &impl Report) -> ExitCode {
         let printed = if self.json {
-            writeln!(io::stdout(), "{:#}", serde_json::json!(summary))
+            writeln!(io::stdout(), "{:#}", serde_json::json!(report))
         } else {
-            let printed = write!(io::stdout(), "{shown}");
-            printed.and(write!(io::stderr(), "{}", summary::to_text(summary)))
+            write!(io::stdout(), "{}", inert(&report.details())).and(write!(
+                io::stderr(),
+                "{}",
+                report.brief()
+            ))
         };
-        match printed {
-            // A reader such as `head` may stop early.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                complain("error", &format!("cannot print: {error}"));
+        // A reader such as `head` may stop early.
+        let unprinted = printed.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+        match unprinted.map(|error| format!("cannot print: {error}")).or_else(|| report.failure()) {
+            Some(failure) => {
+                complain("error", &failure);
                 ExitCode::FAILURE
             }
-            _ => ExitCode::SUCCESS,
+            None => ExitCode::SUCCESS,
         }
     }
 }
 
+/// `text` without control characters. It may quote a stranger's data, which must not steer the terminal.
+fn inert(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
+}
+
 fn complain(level: &str, message: &dyn std::fmt::Display) {
-    _ = writeln!(io::stderr(), "{level}: {message}");
+    _ = writeln!(io::stderr(), "{level}: {}", inert(&message.to_string()));
 }

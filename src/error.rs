@@ -24,6 +24,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn usage(message: impl ToString) -> Self {
+        Self::Usage(message.to_string())
+    }
+
     /// 2 for bad usage or input, 1 for anything else.
     pub fn exit_code(&self) -> u8 {
         if matches!(self, Self::File(vulsmith_data::Error::Write { .. })) { 1 } else { 2 }

@@ -1,53 +1,94 @@
-//! The files of one run: what it read, and the output with the manifest that records both.
+//! The files of one run: what it read, and the outputs with the manifest that records both.
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::json;
-use vulsmith_data::{Dataset, Destination, InvalidRow, OnInvalid, Source, Staged};
+use vulsmith_data::{Dataset, Destination, Intake, Reading, Staged};
 
 use crate::Error;
+use crate::summary::is_zero;
 
 const MANIFEST_VERSION: u32 = 1;
 
+/// The options that say how inputs are read. Every command has them.
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[command(next_help_heading = "Reading")]
+pub struct InputOptions {
+    /// Read the input's column THEIRS as OURS, as in `func=code` or `target=label`
+    #[arg(long, value_name = "OURS=THEIRS", value_parser = renaming)]
+    pub column: Vec<(String, String)>,
+
+    /// Count malformed rows, and save them beside any output, instead of stopping
+    #[arg(long)]
+    pub skip_invalid: bool,
+}
+
+fn renaming(text: &str) -> Result<(String, String), &'static str> {
+    let names =
+        text.split_once('=').filter(|(ours, theirs)| !ours.is_empty() && !theirs.is_empty());
+    names
+        .map(|(ours, theirs)| (ours.to_owned(), theirs.to_owned()))
+        .ok_or("give our name, `=`, and the input's, as in func=code")
+}
+
+/// What reading left out or altered, in any file.
+#[derive(Debug, Default, Serialize)]
+pub struct SetAside {
+    /// The malformed rows that were skipped.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub invalid_rows: usize,
+    /// The rows that say they are not C or C++.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub not_c_or_cpp: usize,
+    /// The functions from source files that had bytes which are not UTF-8.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub functions_not_utf8: usize,
+}
+
 /// Reads a run's inputs, and remembers them for its manifest.
 pub(crate) struct Inputs {
-    on_invalid: OnInvalid,
-    sources: Vec<Source>,
-    invalid: Vec<InvalidRow>,
+    pub reading: Reading,
+    pub intake: Intake,
 }
 
 impl Inputs {
-    pub fn new(skip_invalid: bool) -> Self {
-        let on_invalid = if skip_invalid { OnInvalid::Skip } else { OnInvalid::Stop };
-        Self { on_invalid, sources: Vec::new(), invalid: Vec::new() }
+    pub fn new(options: &InputOptions) -> Self {
+        Self {
+            reading: Reading {
+                skip_invalid: options.skip_invalid,
+                columns: options.column.clone(),
+            },
+            intake: Intake::default(),
+        }
     }
 
     pub fn read(&mut self, paths: &[PathBuf]) -> Result<Dataset, Error> {
-        let mut dataset = Dataset::read(paths, self.on_invalid)?;
-        self.sources.append(&mut dataset.sources);
-        self.invalid.append(&mut dataset.invalid);
-        Ok(dataset)
+        Ok(Dataset::read(paths, &self.reading, &mut self.intake)?)
     }
 
-    /// How many malformed rows have been skipped.
-    pub fn invalid_count(&self) -> usize {
-        self.invalid.len()
+    pub fn set_aside(&self) -> SetAside {
+        SetAside {
+            invalid_rows: self.intake.invalid.len(),
+            not_c_or_cpp: self.intake.not_c,
+            functions_not_utf8: self.intake.lossy,
+        }
     }
 }
 
 /// An output and the files beside it, none of which is an input.
 pub(crate) struct Outputs {
     pub main: Destination,
-    manifest: Destination,
-    invalid: Destination,
+    pub manifest: Destination,
+    pub invalid: Destination,
 }
 
 /// What a manifest says about a run, besides its inputs.
 #[derive(Serialize)]
 pub(crate) struct Run<'a, O, S> {
     pub command: &'static str,
-    pub seed: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
     pub options: &'a O,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model_sha256: Option<String>,
@@ -63,25 +104,25 @@ impl Outputs {
         })
     }
 
-    /// Puts `main` in place with its manifest and the skipped rows, once all three are written.
+    /// Puts `files` in place with the manifest and the skipped rows, once all are written.
     pub fn commit(
         &self,
-        main: Staged,
+        files: impl IntoIterator<Item = Staged>,
         inputs: &Inputs,
         run: &Run<impl Serialize, impl Serialize>,
     ) -> Result<(), Error> {
-        let run = serde_json::to_value(run).map_err(|error| Error::Usage(error.to_string()))?;
+        let run = serde_json::to_value(run).map_err(Error::usage)?;
         let mut manifest =
             json!({ "format_version": MANIFEST_VERSION, "vulsmith": env!("CARGO_PKG_VERSION") });
         run.as_object()
             .into_iter()
             .flatten()
             .for_each(|(name, value)| manifest[name] = value.clone());
-        manifest["inputs"] = json!(inputs.sources);
+        manifest["inputs"] = json!(inputs.intake.sources);
         let manifest = self.manifest.stage_bytes(format!("{manifest:#}\n").as_bytes())?;
-        let invalid = (!inputs.invalid.is_empty())
-            .then(|| self.invalid.stage_rows(&inputs.invalid))
-            .transpose()?;
-        Ok(invalid.into_iter().chain([main, manifest]).try_for_each(Staged::commit)?)
+        let skipped = &inputs.intake.invalid;
+        let invalid =
+            (!skipped.is_empty()).then(|| self.invalid.stage_lines(skipped)).transpose()?;
+        Ok(invalid.into_iter().chain(files).chain([manifest]).try_for_each(Staged::commit)?)
     }
 }

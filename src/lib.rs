@@ -11,6 +11,8 @@ mod model;
 mod progress;
 mod summary;
 
-pub use commands::{augment, learn};
+pub use commands::{audit, augment, convert, curate, evaluate, learn};
 pub use error::Error;
+pub use files::{InputOptions, SetAside};
 pub use model::{LocalizerKind, ModelOptions};
+pub use summary::Report;

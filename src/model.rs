@@ -67,6 +67,6 @@ impl ModelOptions {
     }
 }
 
-fn probability(text: &str) -> Result<f64, &'static str> {
+pub(crate) fn probability(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give a number from 0 to 1")
 }

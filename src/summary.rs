@@ -5,7 +5,29 @@ use std::fmt::Write;
 use serde::Serialize;
 use serde_json::Value;
 
-const LABEL_WIDTH: usize = 36;
+const LABEL_WIDTH: usize = 34;
+
+/// What a command returns.
+pub trait Report: Serialize + Sized {
+    /// What the user asked to see, for stdout.
+    fn details(&self) -> String {
+        String::new()
+    }
+
+    /// The counts, for stderr.
+    fn brief(&self) -> String {
+        to_text(self)
+    }
+
+    /// Why the run, though it finished, is not a success.
+    fn failure(&self) -> Option<String> {
+        None
+    }
+}
+
+pub(crate) fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
 
 /// `summary` as aligned lines, with each group of counts indented under its name.
 pub(crate) fn to_text(summary: &impl Serialize) -> String {
@@ -24,7 +46,11 @@ fn write_fields(value: &Value, indent: usize, text: &mut String) {
                 _ = writeln!(text, "{label}");
                 write_fields(value, indent + 2, text);
             }
-            _ => _ = writeln!(text, "{label:<LABEL_WIDTH$}{:>8}", value.to_string()),
+            Value::String(word) => _ = writeln!(text, "{label:<LABEL_WIDTH$}{word:>10}"),
+            _ if let Some(number) = value.as_f64().filter(|_| value.is_f64()) => {
+                _ = writeln!(text, "{label:<LABEL_WIDTH$}{number:>10.4}")
+            }
+            _ => _ = writeln!(text, "{label:<LABEL_WIDTH$}{:>10}", value.to_string()),
         }
     }
 }

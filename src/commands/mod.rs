@@ -1,4 +1,8 @@
 //! One module for each command.
 
+pub mod audit;
 pub mod augment;
+pub mod convert;
+pub mod curate;
+pub mod evaluate;
 pub mod learn;

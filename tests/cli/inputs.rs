@@ -104,7 +104,7 @@ fn a_malformed_row_stops_the_run_with_its_file_line_and_cause() {
     for (line, cause) in [
         (&br#"{"func": "int f("#[..], "not JSON"),
         (b"[1, 2]", "not a JSON object"),
-        (br#"{"code": "", "target": 0}"#, "no function in `func`"),
+        (br#"{"text": "", "target": 0}"#, "no function in `func`"),
         (br#"{"func": 3, "target": 0}"#, "`func` is 3, not text"),
         (br#"{"func": ""}"#, "no `target`"),
         (br#"{"func": "", "target": 2}"#, "`target` is 2, not 0 or 1"),

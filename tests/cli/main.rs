@@ -1,7 +1,12 @@
 //! The real binary, driven as a user would, in a temporary folder.
 
+mod audit;
 mod augment;
+mod convert;
+mod curate;
+mod evaluate;
 mod exclusion;
+mod formats;
 mod inputs;
 mod learn;
 mod outputs;

@@ -32,9 +32,18 @@ impl Sandbox {
         fs::read(self.path(name)).unwrap()
     }
 
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.bytes(name)).unwrap()
+    }
+
+    /// The rows that `convert` gives for these arguments.
+    pub fn converted(&self, arguments: &str) -> Vec<Value> {
+        self.run(&format!("convert {arguments} -o converted.jsonl"));
+        self.rows("converted.jsonl")
+    }
+
     pub fn rows(&self, name: &str) -> Vec<Value> {
-        let text = String::from_utf8(self.bytes(name)).unwrap();
-        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.text(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     pub fn file_names(&self) -> Vec<String> {

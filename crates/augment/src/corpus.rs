@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use vulsmith_data::{Label, Row, Tally, TextHash};
+use vulsmith_data::{Row, Tally, TextHash};
 
 /// A function that new rows are made from.
 #[derive(Debug, Clone, Copy)]
@@ -75,14 +75,7 @@ impl<'c> Corpus<'c> {
 
     /// A benign row for each fix that the input has no row for.
     pub fn fix_rows(&self) -> Vec<Row> {
-        let fixes = self.benign.iter().filter(|host| host.row.is_vulnerable());
-        let row = |host: &Host| {
-            let mut row = host.row.sibling(host.text.to_owned(), Label::Benign);
-            // Excluding a CVE must find its fix too.
-            host.row.columns.get("cve").into_iter().for_each(|cve| row.set("cve", cve));
-            row
-        };
-        fixes.map(row).collect()
+        self.benign.iter().filter_map(|host| host.row.fix_row()).collect()
     }
 
     /// Whether a function or a fix has this text.

@@ -1,8 +1,8 @@
 //! The differences between two functions' trees.
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices, capture_diff_slices_by_key};
 
-use crate::{Function, Kind, Node, Span};
+use crate::{Function, Kind, Node, Span, Token};
 
 /// Neighbouring children of one node. An empty run marks a place between two.
 #[derive(Debug, Clone, PartialEq)]
@@ -46,6 +46,11 @@ pub fn diff<'a, 'b>(old: &'a Function<'a>, new: &'b Function<'b>) -> Vec<Change<
     let mut changes = Vec::new();
     compare_children(old.root(), new.root(), &mut changes);
     changes
+}
+
+/// The differences between two runs of tokens.
+pub(crate) fn diff_tokens(old: &[Token], new: &[Token]) -> Vec<DiffOp> {
+    capture_diff_slices_by_key(Algorithm::Myers, old, new, |token| token.hash)
 }
 
 fn compare_children<'a, 'b>(old: Node<'a>, new: Node<'b>, changes: &mut Vec<Change<'a, 'b>>) {
@@ -94,7 +99,7 @@ fn is_revision(old: Node, new: Node, same_position: bool) -> bool {
     {
         return false;
     }
-    let same = |(a, b): &(&crate::Token, &crate::Token)| a.hash == b.hash;
+    let same = |(a, b): &(&Token, &Token)| a.hash == b.hash;
     let (a, b) = (old.tokens(), new.tokens());
     let shared = a.iter().zip(b).take_while(same).count()
         + a.iter().rev().zip(b.iter().rev()).take_while(same).count();

@@ -25,6 +25,7 @@
 mod defects;
 mod diff;
 mod edit;
+mod flaw;
 mod flow;
 mod hash;
 mod lexical;
@@ -35,7 +36,8 @@ pub mod vocabulary;
 
 pub use defects::Defects;
 pub use diff::{Change, Run, diff};
-pub use edit::{Edit, Edited, Outcome, Outcomes, Part, Piece, Splice};
+pub use edit::{Edit, Edited, Normalised, Outcome, Outcomes, Part, Piece, Splice};
+pub use flaw::flaw_lines;
 pub use flow::{Access, Check, Flow, Role, StepId};
 pub use hash::mix;
 pub use lexical::{Header, Local, Token, TokenKind, Tokens, functions_in, hash_text, locals};

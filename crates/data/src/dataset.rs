@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::read::{Record, read};
+use crate::read::read;
 use crate::{Error, InvalidRow, Row};
 
-/// What to do about a malformed row.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum OnInvalid {
-    /// Stop with an error.
-    Stop,
-    /// Set it aside and go on.
-    Skip,
+/// How inputs are read.
+#[derive(Debug, Clone, Default)]
+pub struct Reading {
+    /// Set malformed rows aside and go on, instead of stopping.
+    pub skip_invalid: bool,
+    /// Our name for a column, and the input's.
+    pub columns: Vec<(String, String)>,
 }
 
 /// One input, as a manifest records it.
@@ -28,41 +28,49 @@ pub struct Source {
     pub rows: usize,
 }
 
-/// Rows with unique `idx` values, and what was learnt while reading them.
+/// What was learnt while reading, besides the rows.
 #[derive(Debug, Default)]
-pub struct Dataset {
-    /// The rows, in the order read.
-    pub rows: Vec<Row>,
+pub struct Intake {
     /// The inputs.
     pub sources: Vec<Source>,
-    /// The lines that were skipped.
+    /// The rows that were skipped as malformed.
     pub invalid: Vec<InvalidRow>,
+    /// How many rows were left out because they say that they are not C or C++.
+    pub not_c: usize,
     /// How many functions from source files had bytes that are not UTF-8.
     pub lossy: usize,
 }
 
+impl Intake {
+    pub(crate) fn reject(&mut self, row: InvalidRow, reading: &Reading) -> Result<(), Error> {
+        if !reading.skip_invalid {
+            return Err(Error::Invalid(row));
+        }
+        self.invalid.push(row);
+        Ok(())
+    }
+}
+
+/// Rows with unique `idx` values.
+#[derive(Debug, Default)]
+pub struct Dataset {
+    /// The rows, in the order read.
+    pub rows: Vec<Row>,
+}
+
 impl Dataset {
     /// Reads dataset files, C/C++ files and folders.
-    pub fn read(paths: &[PathBuf], on_invalid: OnInvalid) -> Result<Self, Error> {
-        let mut dataset = Self::default();
-        let mut records = Vec::new();
+    pub fn read(paths: &[PathBuf], reading: &Reading, intake: &mut Intake) -> Result<Self, Error> {
+        let mut rows = Vec::new();
         for path in paths {
-            let contents = read(path, on_invalid)?;
-            if contents.records.is_empty() {
-                return Err(contents
-                    .invalid
-                    .into_iter()
-                    .next()
-                    .map_or(Error::Empty(path.clone()), Error::Invalid));
-            }
-            let (file, rows) = (path.display().to_string(), contents.records.len());
-            dataset.sources.push(Source { file, sha256: contents.sha256, rows });
-            dataset.invalid.extend(contents.invalid);
-            dataset.lossy += contents.lossy;
-            records.extend(contents.records);
+            read(path, reading, intake, &mut |batch| {
+                rows.extend(batch);
+                Ok(())
+            })?;
         }
-        dataset.rows = numbered(records);
-        Ok(dataset)
+        let mut numbering = Numbering::after(rows.iter().filter_map(|row| row.given_idx));
+        rows.iter_mut().for_each(|row| numbering.number(row));
+        Ok(Self { rows })
     }
 
     /// The `idx` values that no row has, from just past the greatest.
@@ -72,16 +80,24 @@ impl Dataset {
 }
 
 /// Keeps each `idx` where it is first seen, and gives the other rows new ones.
-fn numbered(records: Vec<Record>) -> Vec<Row> {
-    let mut unused = records.iter().filter_map(|record| Some(record.idx? + 1)).max().unwrap_or(0)..;
-    let mut next = || unused.next().expect("the range is open");
-    let mut taken = FxHashSet::default();
-    let number = |Record { idx, mut row }| {
-        row.idx = idx.unwrap_or_else(&mut next);
-        if !taken.insert(row.idx) {
-            row.renumber(next());
+pub(crate) struct Numbering {
+    next: i64,
+    taken: FxHashSet<i64>,
+}
+
+impl Numbering {
+    /// New values start after all the `given` ones.
+    pub fn after(given: impl Iterator<Item = i64>) -> Self {
+        Self { next: given.max().map_or(0, |greatest| greatest + 1), taken: FxHashSet::default() }
+    }
+
+    pub fn number(&mut self, row: &mut Row) {
+        row.idx = row.given_idx.unwrap_or(self.next);
+        match row.given_idx {
+            Some(idx) if self.taken.insert(idx) => return,
+            Some(_) => row.renumber(self.next),
+            None => {}
         }
-        row
-    };
-    records.into_iter().map(number).collect()
+        self.next += 1;
+    }
 }

@@ -19,6 +19,14 @@ pub enum Error {
     /// A row is malformed.
     #[error("{}:{}: {}", .0.file, .0.line, .0.cause)]
     Invalid(InvalidRow),
+    /// A file as a whole is not what it should be.
+    #[error("{}: {cause}", path.display())]
+    Unusable {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and what to do.
+        cause: String,
+    },
     /// An input has nothing in it to read.
     #[error("{} holds no rows or functions", .0.display())]
     Empty(PathBuf),

@@ -1,12 +1,9 @@
 //! Keeps held-out data out of everything that is learnt or written.
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::{NearCopies, Row, Shingles, Tally, TextHash};
-
-/// Git's shortest abbreviation of a commit.
-const SHORT_COMMIT: usize = 7;
+use crate::{NearCopies, Provenance, Row, Shingles, Tally, TextHash};
 
 /// What a row has in common with a held-out set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
@@ -33,27 +30,18 @@ pub enum Overlap {
 pub struct Exclusion {
     copies: FxHashSet<TextHash>,
     near_copies: NearCopies,
-    /// Commits by their abbreviation, since one dataset may shorten what another spells out.
-    commits: FxHashMap<String, FxHashSet<String>>,
-    cves: FxHashSet<String>,
+    provenance: Provenance,
 }
 
 impl Exclusion {
     /// Indexes `rows`.
     pub fn new<'r>(rows: impl IntoIterator<Item = &'r Row>) -> Self {
-        let (mut texts, mut commits, mut cves) =
-            (Vec::new(), FxHashMap::<_, FxHashSet<_>>::default(), FxHashSet::default());
-        for row in rows {
-            texts.extend(row.texts());
-            cves.extend(row.cves());
-            if let Some(commit) = row.commit() {
-                commits.entry(abbreviation(&commit)).or_default().insert(commit);
-            }
-        }
+        let rows: Vec<&Row> = rows.into_iter().collect();
+        let texts: Vec<&str> = rows.iter().flat_map(|row| row.texts()).collect();
         let copies = texts.par_iter().map(|text| TextHash::of(text)).collect();
         let near_copies =
             NearCopies::new(texts.par_iter().map(|text| Shingles::of(text)).collect());
-        Self { copies, near_copies, commits, cves }
+        Self { copies, near_copies, provenance: Provenance::new(rows) }
     }
 
     /// Whether `text` is a copy or a near-copy of a held-out function.
@@ -73,14 +61,10 @@ impl Exclusion {
         if self.copies.is_empty() {
             return None;
         }
-        let is_held_out = |commit: String| {
-            let mut alike = self.commits.get(&abbreviation(&commit)).into_iter().flatten();
-            alike.any(|other| other.starts_with(&commit) || commit.starts_with(other))
-        };
         let by_text = row.texts().find_map(|text| self.overlap_of_text(text));
         by_text
-            .or_else(|| row.commit().is_some_and(is_held_out).then_some(Overlap::Commit))
-            .or_else(|| row.cves().any(|cve| self.cves.contains(&cve)).then_some(Overlap::Cve))
+            .or_else(|| self.provenance.with_commit_of(row).map(|_| Overlap::Commit))
+            .or_else(|| self.provenance.with_cve_of(row).map(|_| Overlap::Cve))
             .or_else(|| {
                 row.parent_hashes()
                     .any(|parent| self.copies.contains(&parent))
@@ -95,8 +79,4 @@ impl Exclusion {
         let mut overlaps = overlaps.into_iter();
         rows.retain(|_| overlaps.next().flatten().is_none());
     }
-}
-
-fn abbreviation(commit: &str) -> String {
-    commit.chars().take(SHORT_COMMIT).collect()
 }

@@ -5,6 +5,7 @@
 
 use std::cmp::Ordering;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use vulsmith_code::{Header, Tokens, locals, mix};
@@ -24,14 +25,18 @@ pub struct Shingles(Box<[u32]>);
 impl Shingles {
     /// The shingles of a function's text.
     pub fn of(text: &str) -> Self {
-        let tokens = Tokens::new(text);
+        Self::of_tokens(&Tokens::new(text))
+    }
+
+    /// As [`Self::of`], for a text that is already split.
+    pub fn of_tokens(tokens: &Tokens) -> Self {
         if tokens.len() < FEWEST_TOKENS {
             return Self::default();
         }
-        let own_names: FxHashSet<u64> = Header::of(&tokens)
+        let own_names: FxHashSet<u64> = Header::of(tokens)
             .into_iter()
             .flat_map(|header| {
-                locals(&tokens, header).into_iter().map(|local| local.name).chain([header.name])
+                locals(tokens, header).into_iter().map(|local| local.name).chain([header.name])
             })
             .map(|position| tokens[position].hash)
             .collect();
@@ -71,6 +76,8 @@ pub struct NearCopies {
     frequencies: Vec<u8>,
     /// The rarest shingles of each function with its position, sorted.
     postings: Vec<(u32, u32)>,
+    /// Where the postings of each range of shingles start. It saves most of a binary search.
+    directory: Vec<u32>,
 }
 
 impl NearCopies {
@@ -83,38 +90,73 @@ impl NearCopies {
             let count = &mut frequencies[shingle as usize & mask];
             *count = count.saturating_add(1);
         }
-        let mut index = Self { functions, frequencies, postings: Vec::new() };
+        let mut index =
+            Self { functions, frequencies, postings: Vec::new(), directory: Vec::new() };
         let entries =
             index.functions.par_iter().enumerate().flat_map_iter(|(position, shingles)| {
-                index.rarest(shingles).map(move |shingle| (shingle, position as u32))
+                index.rarest(shingles).map(move |(_, shingle)| (shingle, position as u32))
             });
         index.postings = entries.collect();
         index.postings.par_sort_unstable();
+        index.directory = vec![0; index.postings.len() / 4 + 2];
+        for at in 0..index.postings.len() {
+            let range = index.range_of(index.postings[at].0);
+            index.directory[range + 1] += 1;
+        }
+        for range in 1..index.directory.len() {
+            index.directory[range] += index.directory[range - 1];
+        }
         index
     }
 
     /// The positions of the indexed near-copies of `query`, each once.
     pub fn find(&self, query: &Shingles) -> impl Iterator<Item = usize> {
+        self.search(query, 0, usize::MAX)
+    }
+
+    /// The near-copies of the function at `position` that come before it.
+    pub fn find_earlier(&self, position: usize) -> impl Iterator<Item = usize> {
+        // A shingle that only one function has is this one's own.
+        self.search(&self.functions[position], 1, position)
+    }
+
+    fn search(&self, query: &Shingles, too_rare: u8, before: usize) -> impl Iterator<Item = usize> {
         let mut seen = FxHashSet::default();
-        let candidates = self.rarest(query).flat_map(|shingle| {
-            let first = self.postings.partition_point(|&(other, _)| other < shingle);
-            self.postings[first..].iter().take_while(move |&&(other, _)| other == shingle)
+        let shared = self
+            .rarest(query)
+            .filter(move |&(frequency, _)| frequency > too_rare)
+            .sorted_unstable();
+        let candidates = shared.flat_map(move |(_, shingle)| {
+            let range = self.range_of(shingle);
+            let postings =
+                &self.postings[self.directory[range] as usize..self.directory[range + 1] as usize];
+            let postings = &postings[postings.partition_point(|&(other, _)| other < shingle)..];
+            postings.iter().take_while(move |&&(other, position)| {
+                other == shingle && (position as usize) < before
+            })
         });
         candidates.map(|&(_, position)| position as usize).filter(move |&position| {
             seen.insert(position) && self.functions[position].is_near(query)
         })
     }
 
-    /// As many of the rarest shingles as a near-copy could lack, and one more.
-    fn rarest(&self, shingles: &Shingles) -> impl Iterator<Item = u32> + use<> {
+    fn range_of(&self, shingle: u32) -> usize {
+        ((u64::from(shingle) * (self.directory.len() as u64 - 1)) >> 32) as usize
+    }
+
+    /// As many of the rarest shingles as a near-copy could lack, and one more, with their frequencies.
+    fn rarest(&self, shingles: &Shingles) -> impl Iterator<Item = (u8, u32)> + use<> {
         let frequency =
             |shingle: u32| self.frequencies[shingle as usize & (self.frequencies.len() - 1)];
-        let mut ranked: Vec<(u8, u32)> =
-            shingles.0.iter().map(|&shingle| (frequency(shingle), shingle)).collect();
+        let mut ranked: Vec<u64> = shingles
+            .0
+            .iter()
+            .map(|&shingle| u64::from(frequency(shingle)) << 32 | u64::from(shingle))
+            .collect();
         let may_lack = ranked.len() - (ranked.len() * SIMILARITY.0).div_ceil(SIMILARITY.1);
         if !ranked.is_empty() {
             ranked.select_nth_unstable(may_lack);
         }
-        ranked.into_iter().take(may_lack + 1).map(|(_, shingle)| shingle)
+        ranked.into_iter().take(may_lack + 1).map(|packed| ((packed >> 32) as u8, packed as u32))
     }
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use vulsmith_code::{Normalised, flaw_lines};
+
 use crate::TextHash;
 
 /// The columns that say where a function lives, which rows made from it share.
@@ -43,6 +45,9 @@ pub struct Row {
     /// The input that it was read from.
     #[serde(skip)]
     pub file: Arc<str>,
+    /// The `idx` that its input gave it. It differs from `idx` where two rows were given the same.
+    #[serde(skip)]
+    pub given_idx: Option<i64>,
 }
 
 /// How a generated row was made.
@@ -79,7 +84,7 @@ pub struct Parent {
 impl Row {
     /// A row with no other columns. Its `idx` is given when it joins a dataset.
     pub fn new(func: String, target: Label, file: Arc<str>) -> Self {
-        Self { idx: 0, func, target, func_after: None, columns: Map::new(), file }
+        Self { idx: 0, func, target, func_after: None, columns: Map::new(), file, given_idx: None }
     }
 
     /// A row for another version of this function, in the same project, commit and file.
@@ -102,6 +107,18 @@ impl Row {
         self.idx = idx;
     }
 
+    /// The `idx` by which its own file knows it.
+    pub fn own_idx(&self) -> i64 {
+        self.given_idx.unwrap_or(self.idx)
+    }
+
+    /// Whether it has a value in `column`.
+    pub fn knows(&self, column: &str) -> bool {
+        self.columns
+            .get(column)
+            .is_some_and(|value| value.is_number() || known_text(value).is_some())
+    }
+
     /// Whether it is labelled vulnerable.
     pub fn is_vulnerable(&self) -> bool {
         self.target == Label::Vulnerable
@@ -110,6 +127,46 @@ impl Row {
     /// The fix of a vulnerable row.
     pub fn fix(&self) -> Option<&str> {
         self.func_after.as_deref().filter(|fix| self.is_vulnerable() && !fix.trim().is_empty())
+    }
+
+    /// A benign row for its fix.
+    pub fn fix_row(&self) -> Option<Self> {
+        let mut row = self.sibling(self.fix()?.to_owned(), Label::Benign);
+        // Excluding a CVE must find its fix too.
+        self.columns.get("cve").into_iter().for_each(|cve| row.set("cve", cve));
+        Some(row)
+    }
+
+    /// Whether vulsmith made it.
+    pub fn is_generated(&self) -> bool {
+        self.columns.get("origin").is_some_and(|origin| origin.get("strategy").is_some())
+    }
+
+    /// The 1-based lines of its flaw, as far as they are known.
+    pub fn flaw_lines(&self) -> Vec<usize> {
+        let lines = self.columns.get("flaw_lines").and_then(Value::as_array).into_iter().flatten();
+        lines.filter_map(|line| Some(line.as_u64()? as usize)).collect()
+    }
+
+    /// Works out `flaw_lines` from the fix, unless they are given.
+    pub fn derive_flaw_lines(&mut self) {
+        let fix = self.fix().filter(|_| self.flaw_lines().is_empty());
+        if let Some(lines) =
+            fix.map(|fix| flaw_lines(&self.func, fix)).filter(|lines| !lines.is_empty())
+        {
+            self.set("flaw_lines", lines);
+        }
+    }
+
+    /// Rewrites the function and its fix in one layout without comments, and moves `flaw_lines`.
+    pub fn normalise_layout(&mut self) {
+        let normalised = Normalised::of(&self.func);
+        let old_lines = self.flaw_lines();
+        if !old_lines.is_empty() {
+            self.set("flaw_lines", normalised.lines_from(&old_lines));
+        }
+        self.func = normalised.text;
+        self.func_after = self.func_after.take().map(|fix| Normalised::of(&fix).text);
     }
 
     /// Its function, then its fix if it has one.
@@ -156,8 +213,7 @@ impl Row {
 
     /// This row as the parent of one made from `text`, which is its function or its fix.
     pub fn as_parent(&self, text: &str) -> Parent {
-        let idx = self.columns.get("source_idx").and_then(Value::as_i64).unwrap_or(self.idx);
-        Parent { file: self.file.to_string(), idx, hash: TextHash::of(text) }
+        Parent { file: self.file.to_string(), idx: self.own_idx(), hash: TextHash::of(text) }
     }
 
     /// The texts in a column that holds one or a list.

@@ -1,9 +1,11 @@
-//! Small learners that train in seconds on a CPU, and give the same model on every run.
+//! Small learners that give the same model on every run, and the measures that judge them.
 
 mod calibration;
 mod features;
+mod metrics;
 mod ranker;
 
 pub use calibration::Calibration;
 pub use features::{Feature, Items};
+pub use metrics::{Confusion, Curve, Scores};
 pub use ranker::{Ranker, Ranking, log_softmax};

@@ -8,6 +8,7 @@ use std::array::from_fn;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Feature, Items};
@@ -15,8 +16,9 @@ use crate::{Feature, Items};
 const LINEAR_BITS: u32 = 18;
 const EMBEDDING_BITS: u32 = 15;
 const WIDTH: usize = 16;
+const MEMBERS: usize = 4;
 
-const EPOCHS: usize = 4;
+const EPOCHS: usize = 2;
 const LEARNING_RATE: f32 = 0.04;
 const INITIAL_SPREAD: f32 = 0.02;
 
@@ -24,12 +26,10 @@ const INITIAL_SPREAD: f32 = 0.02;
 const INITIAL_SQUARES: f32 = 2.0;
 
 /// Weights are rounded to this many steps a unit, so that a stored model compresses well.
-const WEIGHT_STEPS: f32 = 512.0;
+const WEIGHT_STEPS: f32 = 256.0;
 
 /// Items whose gradient is smaller than this are not worth an update.
 const NEGLIGIBLE: f32 = 1e-3;
-
-type Hidden = [f32; WIDTH];
 
 /// One list to learn from.
 #[derive(Debug, Clone)]
@@ -42,57 +42,84 @@ pub struct Ranking {
     pub weight: f32,
 }
 
-/// A learnt scoring function.
+/// A learnt scoring function: the mean of several networks, joined into one wide one. The mean
+/// ranks a little better than any of them, and depends much less on the seed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Ranker {
-    linear: Vec<f32>,
-    embeddings: Vec<Hidden>,
+pub struct Ranker(Network<{ MEMBERS * WIDTH }>);
+
+impl Ranker {
+    /// Learns from `lists` by AdaGrad.
+    pub fn fit(lists: &[Ranking], seed: u64) -> Self {
+        let members: Vec<_> = (0..MEMBERS as u64)
+            .into_par_iter()
+            .map(|member| Trainer::train(lists, seed, member))
+            .collect();
+        let stored = |weight: f32| (weight * WEIGHT_STEPS).round() / WEIGHT_STEPS / MEMBERS as f32;
+        let linear = (0..1 << LINEAR_BITS)
+            .map(|slot| members.iter().map(|member| stored(member.linear[slot])).sum());
+        let embeddings = (0..1 << EMBEDDING_BITS).flat_map(|slot| {
+            members.iter().flat_map(move |member| member.embedding(slot).map(stored))
+        });
+        Self(Network { linear: linear.collect(), embeddings: embeddings.collect() })
+    }
+
+    /// The score of each item.
+    pub fn scores(&self, items: &Items) -> Vec<f32> {
+        self.0.scores(items)
+    }
 }
 
-/// A ranker in training, with AdaGrad's sum of squared gradients for each of its slots.
+/// Weights for a hidden layer of `UNITS` units.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Network<const UNITS: usize> {
+    linear: Vec<f32>,
+    embeddings: Vec<f32>,
+}
+
+impl<const UNITS: usize> Network<UNITS> {
+    fn scores(&self, items: &Items) -> Vec<f32> {
+        let score = |(class, features): (u32, &[Feature])| {
+            let linear: f32 =
+                features.iter().map(|f| self.linear[linear_slot(class, f)] * f.value).sum();
+            let hidden = self.hidden(features);
+            linear + (0..UNITS).map(|unit| hidden[unit].max(0.0) * vote(unit)).sum::<f32>()
+        };
+        items.iter().map(score).collect()
+    }
+
+    fn hidden(&self, features: &[Feature]) -> [f32; UNITS] {
+        let mut sums = [0.0; UNITS];
+        for feature in features {
+            sums.iter_mut()
+                .zip(self.embedding(embedding_slot(feature)))
+                .for_each(|(sum, weight)| *sum += weight * feature.value);
+        }
+        sums
+    }
+
+    fn embedding(&self, slot: usize) -> &[f32; UNITS] {
+        &self.embeddings.as_chunks().0[slot]
+    }
+}
+
+/// A network in training, with AdaGrad's sum of squared gradients for each of its slots.
 struct Trainer {
-    model: Ranker,
+    network: Network<WIDTH>,
     linear_squares: Vec<f32>,
     embedding_squares: Vec<f32>,
 }
 
 impl Trainer {
-    fn learn_from(&mut self, list: &Ranking) {
-        let gradients = gradients(&self.model.scores(&list.items), &list.is_right);
-        for ((class, features), gradient) in list.items.iter().zip(gradients) {
-            if (gradient * list.weight).abs() >= NEGLIGIBLE {
-                self.descend(class, features, gradient * list.weight);
-            }
-        }
-    }
-
-    fn descend(&mut self, class: u32, features: &[Feature], gradient: f32) {
-        let hidden = self.model.hidden(features);
-        let slopes: Hidden = from_fn(|unit| if hidden[unit] > 0.0 { vote(unit) } else { 0.0 });
-        for feature in features {
-            let gradient = gradient * feature.value;
-            let step = |squares: &mut f32| {
-                *squares += gradient * gradient;
-                LEARNING_RATE * gradient / squares.sqrt()
-            };
-            let (linear, embedding) = (linear_slot(class, feature), embedding_slot(feature));
-            self.model.linear[linear] -= step(&mut self.linear_squares[linear]);
-            let step = step(&mut self.embedding_squares[embedding]);
-            for (weight, slope) in self.model.embeddings[embedding].iter_mut().zip(slopes) {
-                *weight -= step * slope;
-            }
-        }
-    }
-}
-
-impl Ranker {
-    /// Learns from `lists` by AdaGrad.
-    pub fn fit(lists: &[Ranking], seed: u64) -> Self {
+    fn train(lists: &[Ranking], seed: u64, member: u64) -> Network<WIDTH> {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let embedding = |_| from_fn(|_| random.random_range(-INITIAL_SPREAD..INITIAL_SPREAD));
-        let embeddings = (0..1 << EMBEDDING_BITS).map(embedding).collect();
-        let mut trainer = Trainer {
-            model: Self { linear: vec![0.0; 1 << LINEAR_BITS], embeddings },
+        random.set_stream(member);
+        let embeddings = (0..WIDTH << EMBEDDING_BITS)
+            .map(|_| random.random_range(-INITIAL_SPREAD..INITIAL_SPREAD));
+        let mut trainer = Self {
+            network: Network {
+                linear: vec![0.0; 1 << LINEAR_BITS],
+                embeddings: embeddings.collect(),
+            },
             linear_squares: vec![INITIAL_SQUARES; 1 << LINEAR_BITS],
             embedding_squares: vec![INITIAL_SQUARES; 1 << EMBEDDING_BITS],
         };
@@ -101,35 +128,43 @@ impl Ranker {
             order.shuffle(&mut random);
             order.iter().for_each(|list| trainer.learn_from(list));
         }
-        let mut model = trainer.model;
-        for weight in model.linear.iter_mut().chain(model.embeddings.as_flattened_mut()) {
-            *weight = (*weight * WEIGHT_STEPS).round() / WEIGHT_STEPS;
+        trainer.network
+    }
+
+    fn learn_from(&mut self, list: &Ranking) {
+        let gradients = gradients(&self.network.scores(&list.items), &list.is_right);
+        for ((class, features), gradient) in list.items.iter().zip(gradients) {
+            if (gradient * list.weight).abs() >= NEGLIGIBLE {
+                self.descend(class, features, gradient * list.weight);
+            }
         }
-        model
     }
 
-    /// The score of each item.
-    pub fn scores(&self, items: &Items) -> Vec<f32> {
-        let score = |(class, features): (u32, &[Feature])| {
-            let linear: f32 =
-                features.iter().map(|f| self.linear[linear_slot(class, f)] * f.value).sum();
-            let hidden = self.hidden(features);
-            linear + (0..WIDTH).map(|unit| hidden[unit].max(0.0) * vote(unit)).sum::<f32>()
-        };
-        items.iter().map(score).collect()
-    }
-
-    fn hidden(&self, features: &[Feature]) -> Hidden {
-        features.iter().fold([0.0; WIDTH], |sum, feature| {
-            let embedding = &self.embeddings[embedding_slot(feature)];
-            from_fn(|unit| sum[unit] + embedding[unit] * feature.value)
-        })
+    fn descend(&mut self, class: u32, features: &[Feature], gradient: f32) {
+        let hidden = self.network.hidden(features);
+        let slopes: [f32; WIDTH] =
+            from_fn(|unit| if hidden[unit] > 0.0 { vote(unit) } else { 0.0 });
+        for feature in features {
+            let gradient = gradient * feature.value;
+            let step = |squares: &mut f32| {
+                *squares += gradient * gradient;
+                LEARNING_RATE * gradient / squares.sqrt()
+            };
+            let (linear, embedding) = (linear_slot(class, feature), embedding_slot(feature));
+            self.network.linear[linear] -= step(&mut self.linear_squares[linear]);
+            let step = step(&mut self.embedding_squares[embedding]);
+            for (weight, slope) in
+                self.network.embeddings[embedding * WIDTH..].iter_mut().zip(slopes)
+            {
+                *weight -= step * slope;
+            }
+        }
     }
 }
 
 /// Half the hidden units count for an item, and half against.
 fn vote(unit: usize) -> f32 {
-    if unit < WIDTH / 2 { 0.75 } else { -0.75 }
+    if unit.is_multiple_of(2) { 0.75 } else { -0.75 }
 }
 
 fn linear_slot(class: u32, feature: &Feature) -> usize {

@@ -25,14 +25,13 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
 
     let progress = Progress::new();
     progress.stage("reading");
-    let mut inputs = Inputs::new(options.skip_invalid);
+    let mut inputs = Inputs::new(&options.reading);
     let mut dataset = inputs.read(&options.inputs)?;
     let exclusion = Exclusion::new(&inputs.read(&options.exclude)?.rows);
     let balance_pool = inputs.read(&options.balance)?.rows;
     let mut summary = Summary {
         rows_in: dataset.rows.len(),
-        invalid_rows: inputs.invalid_count(),
-        functions_not_utf8: dataset.lossy,
+        set_aside: inputs.set_aside(),
         ..Summary::default()
     };
     let mut unused_indices = dataset.unused_indices();
@@ -102,9 +101,15 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         summary.fixes_added = fixes.len();
     }
     summary.rows_out = rows.len();
-    let run =
-        Run { command: "augment", seed: options.seed, options, model_sha256, counts: &summary };
-    outputs.commit(outputs.main.stage_rows(&rows)?, &inputs, &run)?;
+    summary.shortfall = summary.shortfall_from(options);
+    let run = Run {
+        command: "augment",
+        seed: Some(options.seed),
+        options,
+        model_sha256,
+        counts: &summary,
+    };
+    outputs.commit([outputs.main.stage_rows(&rows)?], &inputs, &run)?;
     Ok(Summary {
         samples: generated.iter().take(options.show).map(report::as_diff).collect(),
         ..summary

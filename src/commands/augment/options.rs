@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
-use crate::ModelOptions;
+use crate::{InputOptions, ModelOptions};
 
 /// The most rows that one run may be asked for.
 const MAX_COUNT: usize = 100_000_000;
@@ -14,11 +14,11 @@ const MAX_COUNT: usize = 100_000_000;
 /// The options of `vulsmith augment`.
 #[derive(Debug, Clone, Serialize, clap::Args)]
 pub struct Options {
-    /// Dataset files (JSON Lines: plain, .gz or .zst), C/C++ files or folders
+    /// Dataset files, C/C++ files or folders
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
 
-    /// Where to write: .jsonl, .jsonl.gz or .jsonl.zst
+    /// Where to write: .jsonl, .csv, .tsv (each also .gz or .zst) or .parquet
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
 
@@ -51,10 +51,6 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub show: usize,
 
-    /// Count malformed rows and save them beside the output, instead of stopping
-    #[arg(long)]
-    pub skip_invalid: bool,
-
     /// Seeds the choice of hosts
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -63,6 +59,11 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub patterns: ModelOptions,
+
+    /// How inputs are read.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: InputOptions,
 }
 
 impl Options {
@@ -78,7 +79,7 @@ impl Options {
             balance: Vec::new(),
             new_only: false,
             show: 0,
-            skip_invalid: false,
+            reading: InputOptions::default(),
             seed: 0,
             patterns: ModelOptions::default(),
         }

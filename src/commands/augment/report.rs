@@ -7,6 +7,8 @@ use similar::TextDiff;
 use vulsmith_data::{Row, Tally};
 
 use super::{Count, Options, StrategyKind};
+use crate::SetAside;
+use crate::summary::{Report, is_zero};
 
 /// What a run did. Without `--new-only`, `rows_out` is `rows_in`, less `dropped`, plus the three
 /// kinds of added row.
@@ -26,12 +28,9 @@ pub struct Summary {
     /// What `--balance` added.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub balance: Option<Balance>,
-    /// The malformed rows that were skipped, in any file.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub invalid_rows: usize,
-    /// The functions from source files that had bytes which are not UTF-8.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub functions_not_utf8: usize,
+    /// What reading left out.
+    #[serde(flatten)]
+    pub set_aside: SetAside,
     /// The input's rows that were left out, by reason.
     pub dropped: Tally,
     /// How many functions were tried as hosts.
@@ -43,6 +42,9 @@ pub struct Summary {
     /// The diffs that `--show` asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<String>,
+    /// What was asked for and not reached, and what to try.
+    #[serde(skip)]
+    pub shortfall: Option<String>,
 }
 
 /// The benign rows added to keep the class ratio.
@@ -56,9 +58,18 @@ pub struct Balance {
     pub skipped: Tally,
 }
 
+impl Report for Summary {
+    fn details(&self) -> String {
+        self.samples.join("\n")
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.shortfall.clone()
+    }
+}
+
 impl Summary {
-    /// What was asked for and not reached, and what to try.
-    pub fn shortfall(&self, options: &Options) -> Option<String> {
+    pub(super) fn shortfall_from(&self, options: &Options) -> Option<String> {
         let advice = match options.strategy {
             StrategyKind::Pattern => "raise --per-function, lower --min-confidence, or add input",
             StrategyKind::Oversample => "the input has no vulnerable rows to repeat",
@@ -76,10 +87,6 @@ impl Summary {
     }
 }
 
-fn is_zero(count: &usize) -> bool {
-    *count == 0
-}
-
 /// A generated row as a diff from its fix, under a line that says how it was made.
 pub(super) fn as_diff(row: &Row) -> String {
     let origin = &row.columns["origin"];
@@ -93,12 +100,5 @@ pub(super) fn as_diff(row: &Row) -> String {
     let old = format!("row {} (benign)", origin["host"]);
     let new = format!("row {} (vulnerable): {}", row.idx, facts.iter().flatten().join("; "));
     let diff = TextDiff::from_lines(row.fix().unwrap_or_default(), &row.func);
-    let text = diff
-        .unified_diff()
-        .missing_newline_hint(false)
-        .context_radius(4)
-        .header(&old, &new)
-        .to_string();
-    // The code is a stranger's, and must not steer the terminal.
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
+    diff.unified_diff().missing_newline_hint(false).context_radius(4).header(&old, &new).to_string()
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use vulsmith_augment::ExactMatch;
-use vulsmith_data::{Destination, Exclusion, Row};
+use vulsmith_data::{Destination, Exclusion, Row, recover_fixes};
 use vulsmith_patterns::{Localizer, Model, Settings, learn};
 
 pub use options::Options;
@@ -30,7 +30,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
 
     let progress = Progress::new();
     progress.stage("reading");
-    let mut inputs = Inputs::new(options.skip_invalid);
+    let mut inputs = Inputs::new(&options.reading);
     let test = read_pairs(&mut inputs, &options.test)?;
     let (model, training) = if options.pairs.is_empty() {
         (options.patterns.load()?.0, None)
@@ -55,12 +55,12 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     if let Some(outputs) = outputs {
         let run = Run {
             command: "learn",
-            seed: options.seed,
+            seed: Some(options.seed),
             options,
             model_sha256: None,
             counts: &summary,
         };
-        outputs.commit(outputs.main.stage_bytes(&model.to_bytes())?, &inputs, &run)?;
+        outputs.commit([outputs.main.stage_bytes(&model.to_bytes())?], &inputs, &run)?;
     }
     Ok(summary)
 }
@@ -74,11 +74,8 @@ fn train(
     let mut train = read_pairs(inputs, &options.pairs)?;
     let mut valid = read_pairs(inputs, &options.valid)?;
     let exclusion = Exclusion::new(inputs.read(&options.exclude)?.rows.iter().chain(test));
-    let mut report = Training {
-        rows_in: train.len(),
-        invalid_rows: inputs.invalid_count(),
-        ..Training::default()
-    };
+    let mut report =
+        Training { rows_in: train.len(), set_aside: inputs.set_aside(), ..Training::default() };
     let is_present = |name: &str| train.iter().any(|row| row.text("source") == Some(name));
     if let Some((name, _)) = options.source_weight.iter().find(|(name, _)| !is_present(name)) {
         return Err(Error::Usage(format!(
@@ -122,10 +119,11 @@ fn train(
 }
 
 fn read_pairs(inputs: &mut Inputs, paths: &[PathBuf]) -> Result<Vec<Row>, Error> {
-    let rows = inputs.read(paths)?.rows;
+    let mut rows = inputs.read(paths)?.rows;
+    recover_fixes(&mut rows);
     match paths.first().filter(|_| rows.iter().all(|row| row.fix().is_none())) {
         Some(path) => Err(Error::Usage(format!(
-            "{} has no pairs; a pair is a row with `func_before` and `func_after`, or a vulnerable row with `func_after`",
+            "{} has no pairs; a pair is a vulnerable row whose fix is in `func_after` or in a benign row",
             path.display()
         ))),
         None => Ok(rows),

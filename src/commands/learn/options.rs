@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::ModelOptions;
+use crate::{InputOptions, ModelOptions};
 
 /// The options of `vulsmith learn`. Without `pairs`, it shows or tests an existing model.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -42,10 +42,6 @@ pub struct Options {
     #[arg(long, value_name = "NAME=WEIGHT", value_parser = source_weight)]
     pub source_weight: Vec<(String, f32)>,
 
-    /// Count malformed rows and save them beside the output, instead of stopping
-    #[arg(long, requires = "pairs")]
-    pub skip_invalid: bool,
-
     /// Seeds the localizer's training
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -54,6 +50,11 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub patterns: ModelOptions,
+
+    /// How inputs are read.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: InputOptions,
 }
 
 impl Options {

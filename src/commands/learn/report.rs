@@ -8,6 +8,8 @@ use vulsmith_augment::ExactMatch;
 use vulsmith_data::Tally;
 use vulsmith_patterns::{Catalogue, Shape};
 
+use crate::{Report, SetAside};
+
 /// What a run did.
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -34,8 +36,9 @@ pub struct Summary {
 pub struct Training {
     /// The rows read from `PAIRS`.
     pub rows_in: usize,
-    /// The malformed rows that were skipped, in any file.
-    pub invalid_rows: usize,
+    /// What reading left out.
+    #[serde(flatten)]
+    pub set_aside: SetAside,
     /// The rows that were not learnt from, by reason.
     pub dropped: Tally,
     /// The pairs that confidence was calibrated on.
@@ -81,9 +84,8 @@ impl Listed {
     }
 }
 
-impl Summary {
-    /// The rules as a table; empty without `--show`.
-    pub fn listing(&self) -> String {
+impl Report for Summary {
+    fn details(&self) -> String {
         let lines =
             self.patterns.iter().map(|Listed { pattern, family, support, projects, cwe }| {
                 let family = family.map(|name| format!("   [{name}]")).unwrap_or_default();

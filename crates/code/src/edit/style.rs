@@ -21,9 +21,13 @@ pub(super) fn gap_between<'t>(host: &Tokens<'t>, left: &Token, right: &Token) ->
 
 /// Whether the two would be read as other tokens with nothing between them.
 pub(super) fn would_merge(left: &Token, right: &Token) -> bool {
-    let joined = [left.text, right.text].concat();
-    Tokens::new(&joined).first().is_none_or(|first| first.text != left.text)
-        || [left.text, right.text] == [".", "."]
+    let is_inert = |token: &Token| token.nesting() != 0 || matches!(token.text, "," | ";");
+    let lexes_apart = || {
+        Tokens::new(&[left.text, right.text].concat())
+            .first()
+            .is_some_and(|first| first.text == left.text)
+    };
+    !(is_inert(left) || is_inert(right) || (lexes_apart() && [left.text, right.text] != [".", "."]))
 }
 
 /// Tokens of one class are spaced alike.
@@ -34,7 +38,8 @@ pub(super) fn class<'t>(token: &Token<'t>) -> &'t str {
     }
 }
 
-fn is_tight(left: &Token, right: &Token) -> bool {
+/// Whether the usual style puts nothing between the two.
+pub(super) fn is_tight(left: &Token, right: &Token) -> bool {
     matches!(left.text, "(" | "[" | "." | "->" | "!" | "~" | "::")
         || matches!(right.text, ")" | "]" | "[" | "," | ";" | "." | "->" | "++" | "--" | "::")
         || (right.text == "(" && (left.is_identifier() || left.text == "sizeof"))

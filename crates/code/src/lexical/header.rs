@@ -24,6 +24,12 @@ impl Header {
         Self::starting_at(tokens, 0)
     }
 
+    /// Whether the body closes, with nothing after it.
+    pub fn is_whole(self, tokens: &Tokens) -> bool {
+        let rest = tokens.closer(self.body).map(|close| Span::new(close + 1, tokens.len()));
+        rest.is_some_and(|rest| tokens.visible(rest).all(|at| tokens.text(at) == ";"))
+    }
+
     /// The header that runs from `start` to the next body.
     pub(super) fn starting_at(tokens: &Tokens, start: usize) -> Option<Self> {
         // Each name that is followed by parentheses.

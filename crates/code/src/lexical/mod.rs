@@ -12,6 +12,7 @@ pub use lexer::TokenKind;
 pub(crate) use lexer::is_type_keyword;
 pub use locals::{Local, locals};
 pub use outline::functions_in;
+pub(crate) use preprocessor::directive_end;
 pub use tokens::{Token, Tokens, hash_text};
 
 /// Template arguments longer than this many tokens are taken for a comparison.

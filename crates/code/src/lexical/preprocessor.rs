@@ -72,7 +72,7 @@ pub(super) fn hidden_spans(tokens: &Tokens) -> Vec<Span> {
 ///
 /// Pre-tokenised datasets put code on a directive's line, so conditionals end where their own
 /// grammar says, which may be before the line does.
-fn directive_end(tokens: &Tokens, hash: usize) -> usize {
+pub(crate) fn directive_end(tokens: &Tokens, hash: usize) -> usize {
     let name = tokens.text(hash + 1);
     let is_operand = |at: usize| tokens[at].kind != super::TokenKind::Punctuation;
     let complete = |end: usize| match name {

@@ -4,11 +4,13 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 
 use logos::Logos;
+use similar::diff_ratio;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lexer::{TokenKind, is_keyword};
 use super::preprocessor;
 use crate::Span;
+use crate::diff::diff_tokens;
 
 /// The hash of a token's text. Stored models depend on it, so it is the same on every platform.
 pub fn hash_text(text: &str) -> u64 {
@@ -117,6 +119,22 @@ impl<'t> Tokens<'t> {
         let start = position.checked_sub(1).map_or(0, |previous| self.list[previous].end());
         let end = self.list.get(position).map_or(self.source.len(), |token| token.offset);
         &self.source[start..end]
+    }
+
+    /// The 1-based line of each token.
+    pub fn lines(&self) -> Vec<usize> {
+        let breaks = |text: &str| text.bytes().filter(|&byte| byte == b'\n').count();
+        let mut line = 1;
+        let line_of = |at: usize| {
+            line += breaks(self.text(at.wrapping_sub(1))) + breaks(self.gap_before(at));
+            line
+        };
+        (0..self.len()).map(line_of).collect()
+    }
+
+    /// The share of their tokens that the two texts have in common, in order: from 0 to 1.
+    pub fn similarity(&self, other: &Tokens) -> f64 {
+        f64::from(diff_ratio(&diff_tokens(self, other), self.len(), other.len()))
     }
 
     /// Whether the token at `position` is a name, and not that of a field or a tag.

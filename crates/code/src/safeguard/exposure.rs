@@ -81,13 +81,18 @@ fn detour(safeguard: &Safeguard) -> Option<Span> {
 }
 
 impl Exposure<'_, '_> {
+    /// The positions of the exposed uses that show the flaw, nearest first.
+    pub fn flaw_sites(&self) -> impl Iterator<Item = usize> {
+        let flawed = self
+            .uses
+            .iter()
+            .filter(|used| self.weakness.is_none() || used.weakness == self.weakness);
+        flawed.take(MOST_FLAW_SITES).map(|used| used.node.span().start)
+    }
+
     /// The lines of `edited` where the flaw shows: the exposed uses, or else where `edit` was made.
     pub fn flaw_lines(&self, host: &Tokens, edit: &Edit, edited: &Edited) -> Vec<usize> {
-        let weakness = self.weakness;
-        let flawed =
-            self.uses.iter().filter(|used| weakness.is_none() || used.weakness == weakness);
-        let mut sites =
-            flawed.take(MOST_FLAW_SITES).map(|used| used.node.span().start).collect_vec();
+        let mut sites = self.flaw_sites().collect_vec();
         if sites.is_empty() {
             let changed = edit
                 .splices()

@@ -61,9 +61,7 @@ impl<'t> Function<'t> {
             tree = std::cmp::min_by_key(tree, build(Grammar::Cpp), errors);
         }
         let mut tree = tree?;
-        let has_leftovers =
-            tokens.visible(Span::new(end, tokens.len())).any(|at| tokens.text(at) != ";");
-        tree.errors += usize::from(has_leftovers);
+        tree.errors += usize::from(!header.is_whole(&tokens));
         Ok(Self { locals: locals(&tokens, header), tokens, header, tree })
     }
 

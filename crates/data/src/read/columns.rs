@@ -1,66 +1,81 @@
-//! Maps a table's columns onto the row.
+//! Checks the cells that have a meaning, and makes a row of them.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::Record;
 use crate::row::known_text;
+use crate::table::Cells;
 use crate::{Label, Row};
-
-/// The columns that have a meaning, and so are recognised in any letter case.
-#[rustfmt::skip]
-const KNOWN: [&str; 15] = [
-    "idx", "func", "target", "func_before", "func_after", "vul", "flaw_lines", "project", "commit_id",
-    "commit_date", "file_name", "cve", "cve_desc", "cwe", "origin",
-];
 
 /// The greatest `idx` that is kept. It leaves room to number new rows, and survives a float.
 const MAX_IDX: i64 = 1 << 53;
 
-pub(super) fn record(object: Map<String, Value>, file: &Arc<str>) -> Result<Record, String> {
-    let mut columns = Map::with_capacity(object.len());
-    for (name, mut value) in object {
-        quote_huge_integers(&mut value);
-        let known = KNOWN.iter().find(|known| name.trim().eq_ignore_ascii_case(known));
-        if columns.insert(known.map_or(name, |&known| known.to_owned()), value).is_some() {
-            return Err(format!("two columns are named `{}`", known.unwrap_or(&"")));
-        }
-    }
-    let is_pair = !columns.contains_key("func") && columns.contains_key("func_before");
-    let code_column = if is_pair { "func_before" } else { "func" };
-    let Some(func) = take_text(&mut columns, code_column)? else {
+pub(super) fn row(mut columns: Cells, file: &Arc<str>) -> Result<Row, String> {
+    columns.values_mut().for_each(quote_huge_integers);
+    if !columns.contains_key("func") {
         let names = columns.keys().take(12).map(|name| format!("`{name}`")).join(", ");
         return Err(format!(
-            "no function in `func` or `func_before`; the other columns are [{names}]"
+            "no function in `func` or `func_before`; name one of [{names}] with --column func=NAME"
         ));
-    };
-    let func_after = take_text(&mut columns, "func_after")?;
-    // Big-Vul pairs every function with a "fix", and says in `vul` whether it needed one.
-    let target = match columns.shift_remove("target").or_else(|| columns.get("vul").cloned()) {
-        Some(value) => {
-            label(&value).ok_or_else(|| format!("`target` is {}, not 0 or 1", excerpt(&value)))?
-        }
-        None if is_pair && func_after.is_some() => Label::Vulnerable,
-        None if is_pair => {
-            return Err("`func_before` has no `func_after` or `target` beside it".to_owned());
-        }
-        None => return Err("no `target`; give 1 for vulnerable or 0 for benign".to_owned()),
-    };
-    let given_idx = columns.shift_remove("idx").filter(|idx| !idx.is_null());
-    let idx = given_idx.as_ref().and_then(integer).filter(|idx| (-MAX_IDX..=MAX_IDX).contains(idx));
-    if let (Some(other), None) = (given_idx, idx) {
+    }
+    let func = take_text(&mut columns, "func")?.unwrap_or_default();
+    let target =
+        match columns.shift_remove("target") {
+            Some(value) => label(&value)
+                .ok_or_else(|| format!("`target` is {}, not 0 or 1", excerpt(&value)))?,
+            None => return Err(
+                "no `target`; give 1 for vulnerable or 0 for benign, or use --column target=NAME"
+                    .to_owned(),
+            ),
+        };
+    // Big-Vul repeats a benign function as its own fix.
+    let func_after = take_text(&mut columns, "func_after")?
+        .filter(|fix| target == Label::Vulnerable || *fix != func);
+    let idx = columns.shift_remove("idx").filter(|idx| !idx.is_null());
+    let given_idx = idx.as_ref().and_then(integer).filter(|idx| (-MAX_IDX..=MAX_IDX).contains(idx));
+    if let (Some(other), None) = (idx, given_idx) {
         columns.insert("source_idx".to_owned(), other);
     }
-    if let Some(cwe) = columns.get_mut("cwe").filter(|cwe| cwe.is_string()) {
-        *cwe =
-            known_text(cwe).into_iter().flat_map(|text| text.split(',')).map(str::trim).collect();
+    if let Some(cwe) = columns.get_mut("cwe").filter(|cwe| !cwe.is_null()) {
+        *cwe = items(cwe).iter().map(|item| standard_cwe(item)).collect();
     }
-    Ok(Record { idx, row: Row { func_after, columns, ..Row::new(func, target, file.clone()) } })
+    if let Some(lines) = columns.get_mut("flaw_lines").filter(|lines| !lines.is_null()) {
+        let count = func.split('\n').count() as i64;
+        let line = |item: &String| {
+            integer(&item.as_str().into()).filter(|line| (1..=count).contains(line))
+        };
+        let numbers: Option<Value> = items(lines).iter().map(line).collect();
+        *lines = numbers.ok_or_else(|| {
+            format!("`flaw_lines` is {}, not lines from 1 to {count}", excerpt(lines))
+        })?;
+    }
+    Ok(Row { func_after, columns, given_idx, ..Row::new(func, target, file.clone()) })
 }
 
-fn take_text(columns: &mut Map<String, Value>, name: &str) -> Result<Option<String>, String> {
+/// The items of a list, also one that was saved as `a, b` or as Python's `['a', 'b']`.
+fn items(list: &Value) -> Vec<String> {
+    match list {
+        Value::Array(values) => values.iter().flat_map(items).collect(),
+        Value::Number(number) => vec![number.to_string()],
+        other => {
+            let pieces = known_text(other).into_iter().flat_map(|text| text.split([',', ';']));
+            pieces
+                .map(|piece| piece.trim_matches([' ', '[', ']', '\'', '"']).to_owned())
+                .filter(|piece| !piece.is_empty())
+                .collect()
+        }
+    }
+}
+
+/// `CWE-89` for `cwe-089` or `89`.
+fn standard_cwe(text: &str) -> String {
+    let number = text.to_ascii_uppercase().trim_start_matches("CWE-").parse::<u32>();
+    number.map_or_else(|_| text.to_owned(), |number| format!("CWE-{number}"))
+}
+
+fn take_text(columns: &mut Cells, name: &str) -> Result<Option<String>, String> {
     match columns.shift_remove(name) {
         Some(Value::String(text)) => Ok(Some(text)),
         None | Some(Value::Null) => Ok(None),
@@ -68,7 +83,8 @@ fn take_text(columns: &mut Map<String, Value>, name: &str) -> Result<Option<Stri
     }
 }
 
-fn label(value: &Value) -> Option<Label> {
+/// A label, however it is spelt.
+pub fn label(value: &Value) -> Option<Label> {
     let is_vulnerable = match value {
         Value::Bool(flag) => *flag,
         Value::String(text) if let Ok(flag) = text.trim().to_ascii_lowercase().parse() => flag,
@@ -78,7 +94,7 @@ fn label(value: &Value) -> Option<Label> {
 }
 
 /// A whole number, also as pandas and spreadsheets write one: `7.0` or `"7"`.
-fn integer(value: &Value) -> Option<i64> {
+pub fn integer(value: &Value) -> Option<i64> {
     let text = value.as_number().map(|number| number.as_str()).or(value.as_str())?.trim();
     text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }

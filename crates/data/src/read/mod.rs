@@ -1,81 +1,70 @@
-//! Readers. Each turns one kind of input into records.
+//! Turns an input into rows.
 
 mod columns;
-mod json_lines;
+mod formats;
+mod language;
+mod names;
 mod sources;
 
-use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
+use rayon::prelude::*;
 
+pub use self::columns::{integer, label};
+pub(crate) use self::formats::LINEVUL_SEPARATOR;
+use self::names::Names;
 pub(crate) use self::sources::is_source;
-use crate::{Error, InvalidRow, OnInvalid, Row};
+use crate::table::{self, Entry};
+use crate::{Error, Intake, InvalidRow, Reading, Row, Source};
 
-/// The longest line of a dataset, and the largest source file, that is read.
-pub const MAX_ROW_BYTES: usize = 64 << 20;
-
-/// A row, and the `idx` that its input gave it, if any.
-pub(crate) struct Record {
-    pub idx: Option<i64>,
-    pub row: Row,
-}
-
-/// All that one input held.
-#[derive(Default)]
-pub(crate) struct Contents {
-    pub records: Vec<Record>,
-    pub invalid: Vec<InvalidRow>,
-    pub lossy: usize,
-    pub sha256: String,
-}
-
-impl Contents {
-    fn reject(&mut self, row: InvalidRow, on_invalid: OnInvalid) -> Result<(), Error> {
-        match on_invalid {
-            OnInvalid::Stop => return Err(Error::Invalid(row)),
-            OnInvalid::Skip => self.invalid.push(row),
-        }
-        Ok(())
-    }
-}
-
-pub(crate) fn read(path: &Path, on_invalid: OnInvalid) -> Result<Contents, Error> {
-    if path.is_dir() || is_source(path) {
-        sources::read(path, on_invalid)
+/// Hands the rows of one input to `receive`, a batch at a time, and notes in `intake` what else
+/// it held.
+pub(crate) fn read(
+    path: &Path,
+    reading: &Reading,
+    intake: &mut Intake,
+    receive: &mut dyn FnMut(Vec<Row>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let file: Arc<str> = path.display().to_string().into();
+    let (first_invalid, mut rows, mut not_c) = (intake.invalid.len(), 0, 0);
+    let sha256 = if path.is_dir() || is_source(path) {
+        let (functions, sha256) = sources::read(path, reading, intake)?;
+        rows = functions.len();
+        receive(functions)?;
+        sha256
     } else {
-        json_lines::read(path, on_invalid)
+        let names = Names::new(reading, path);
+        let to_row =
+            |entry: &Entry| columns::row(formats::standardise(names.apply(entry.cells()?)?), &file);
+        table::read(path, &names, &mut |entries| {
+            let mut batch = Vec::with_capacity(entries.len());
+            for (entry, row) in
+                entries.iter().zip(entries.par_iter().map(to_row).collect::<Vec<_>>())
+            {
+                match row {
+                    Ok(row) if language::says_it_is_not_c(&row) => not_c += 1,
+                    Ok(row) => batch.push(row),
+                    Err(cause) => intake.reject(
+                        InvalidRow {
+                            file: file.to_string(),
+                            line: entry.line,
+                            cause,
+                            text: entry.text(),
+                        },
+                        reading,
+                    )?,
+                }
+            }
+            rows += batch.len();
+            receive(batch)
+        })?
+    };
+    if rows + not_c == 0 {
+        let first = intake.invalid.get(first_invalid).cloned();
+        return Err(first.map_or(Error::Empty(path.to_owned()), Error::Invalid));
     }
-}
-
-/// The SHA-256 of `bytes`, in hexadecimal.
-pub fn sha256(bytes: &[u8]) -> String {
-    hexadecimal(Sha256::new_with_prefix(bytes))
-}
-
-fn hexadecimal(hasher: Sha256) -> String {
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// The last extension of `path`, in lower case.
-pub(crate) fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
-}
-
-fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |source| Error::Read { path: path.to_owned(), source }
-}
-
-/// Hashes what passes through it, so that a pipe need be read only once.
-struct Hashing<R> {
-    inner: R,
-    hasher: Sha256,
-}
-
-impl<R: Read> Read for Hashing<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        self.hasher.update(&buffer[..count]);
-        Ok(count)
-    }
+    intake.not_c += not_c;
+    intake.sources.push(Source { file: file.to_string(), sha256, rows });
+    Ok(())
 }

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use vulsmith_code::functions_in;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Contents, MAX_ROW_BYTES, Record, extension, sha256, unreadable};
-use crate::{Error, InvalidRow, Label, OnInvalid, Row};
+use crate::table::{MAX_ROW_BYTES, extension, sha256, unreadable};
+use crate::{Error, Intake, InvalidRow, Label, Reading, Row};
 
 pub(crate) fn is_source(path: &Path) -> bool {
     matches!(
@@ -20,29 +20,41 @@ pub(crate) fn is_source(path: &Path) -> bool {
     )
 }
 
-pub(super) fn read(root: &Path, on_invalid: OnInvalid) -> Result<Contents, Error> {
+/// What one file held.
+struct SourceFile {
+    name: String,
+    sha256: String,
+    functions: Vec<String>,
+    is_lossy: bool,
+}
+
+/// The functions at or under `root`, and a hash of the files.
+pub(super) fn read(
+    root: &Path,
+    reading: &Reading,
+    intake: &mut Intake,
+) -> Result<(Vec<Row>, String), Error> {
     let input: Arc<str> = root.display().to_string().into();
     let folder = root.canonicalize().map_err(unreadable(root))?;
     let project = folder.file_name().filter(|_| root.is_dir()).map(|name| name.to_string_lossy());
-    let read_one = |path: &PathBuf| {
-        let relative = path.strip_prefix(root).ok().filter(|_| root.is_dir()).unwrap_or(path);
-        let mut template = Row::new(String::new(), Label::Benign, input.clone());
-        project.iter().for_each(|project| template.set("project", project));
-        template
-            .set("file_name", relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
-        Ok((relative.display().to_string(), read_file(path, &template, on_invalid)?))
-    };
-    let files: Vec<Result<_, Error>> = source_files(root)?.par_iter().map(read_one).collect();
-    let (mut all, mut listing) = (Contents::default(), String::new());
+    let files: Vec<_> = source_files(root)?.par_iter().map(|path| read_file(path, root)).collect();
+    let (mut rows, mut listing) = (Vec::new(), String::new());
     for file in files {
-        let (name, contents) = file?;
-        listing.push_str(&format!("{}  {name}\n", contents.sha256));
-        all.records.extend(contents.records);
-        all.invalid.extend(contents.invalid);
-        all.lossy += contents.lossy;
-        all.sha256 = contents.sha256;
+        let file = match file {
+            Err(Error::Invalid(row)) => intake.reject(row, reading).map(|()| None)?,
+            other => Some(other?),
+        };
+        let Some(SourceFile { name, sha256, functions, is_lossy }) = file else { continue };
+        listing = if root.is_dir() { listing + &format!("{sha256}  {name}\n") } else { sha256 };
+        for function in functions {
+            intake.lossy += usize::from(is_lossy && function.contains(char::REPLACEMENT_CHARACTER));
+            let mut row = Row::new(function, Label::Benign, input.clone());
+            project.iter().for_each(|project| row.set("project", project));
+            row.set("file_name", &name);
+            rows.push(row);
+        }
     }
-    Ok(if root.is_dir() { Contents { sha256: sha256(listing.as_bytes()), ..all } } else { all })
+    Ok((rows, if root.is_dir() { sha256(listing.as_bytes()) } else { listing }))
 }
 
 /// The source files at or under `root`, sorted, without hidden folders such as `.git`.
@@ -56,24 +68,23 @@ fn source_files(root: &Path) -> Result<Vec<PathBuf>, Error> {
     paths.try_collect().map_err(|error| unreadable(root)(error.into()))
 }
 
-fn read_file(path: &Path, template: &Row, on_invalid: OnInvalid) -> Result<Contents, Error> {
-    let mut contents = Contents::default();
+fn read_file(path: &Path, root: &Path) -> Result<SourceFile, Error> {
     if fs::metadata(path).map_err(unreadable(path))?.len() > MAX_ROW_BYTES as u64 {
         let cause = format!("the file is larger than {} MiB", MAX_ROW_BYTES >> 20);
-        let row =
-            InvalidRow { file: path.display().to_string(), line: 1, cause, text: String::new() };
-        contents.reject(row, on_invalid)?;
-        return Ok(contents);
+        return Err(Error::Invalid(InvalidRow {
+            file: path.display().to_string(),
+            line: 1,
+            cause,
+            text: String::new(),
+        }));
     }
     let bytes = fs::read(path).map_err(unreadable(path))?;
     let text = String::from_utf8_lossy(&bytes);
-    for function in functions_in(&text) {
-        let is_lossy =
-            matches!(text, Cow::Owned(_)) && function.contains(char::REPLACEMENT_CHARACTER);
-        contents.lossy += usize::from(is_lossy);
-        contents
-            .records
-            .push(Record { idx: None, row: Row { func: function.to_owned(), ..template.clone() } });
-    }
-    Ok(Contents { sha256: sha256(&bytes), ..contents })
+    let relative = path.strip_prefix(root).ok().filter(|_| root.is_dir()).unwrap_or(path);
+    Ok(SourceFile {
+        name: relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        sha256: sha256(&bytes),
+        functions: functions_in(&text).into_iter().map(str::to_owned).collect(),
+        is_lossy: matches!(text, Cow::Owned(_)),
+    })
 }

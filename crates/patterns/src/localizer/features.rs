@@ -12,6 +12,7 @@ use crate::{Candidate, Catalogue, Host, Shape};
 
 /// Only this many tokens of one stretch of code are described.
 const MOST_TOKENS: usize = 24;
+const MOST_NOVEL_TOKENS: usize = 60;
 
 /// An edit has several names, so each counts for less than a whole feature.
 const NAME_WEIGHT: f32 = 0.6;
@@ -88,6 +89,8 @@ struct Describer<'a, 'f> {
     /// The hashes of all tokens' words, and where each token's start.
     words: Vec<u64>,
     word_starts: Vec<usize>,
+    /// For each of `words`, from its first occurrence there through its last.
+    word_extents: Vec<Span>,
 }
 
 impl<'a, 'f> Describer<'a, 'f> {
@@ -125,7 +128,12 @@ impl<'a, 'f> Describer<'a, 'f> {
             }
             word_starts.push(all_words.len());
         }
+        let mut extents = FxHashMap::<u64, Span>::default();
+        for (at, &word) in all_words.iter().enumerate() {
+            extents.entry(word).or_insert(Span::new(at, at)).end = at + 1;
+        }
         Self {
+            word_extents: all_words.iter().map(|word| extents[word]).collect(),
             host,
             tokens,
             items: Items::default(),
@@ -218,6 +226,37 @@ impl<'a, 'f> Describer<'a, 'f> {
         }
         let focus = tested.unwrap_or(removed);
         self.names(focus, removed);
+        self.novelty(branches.map_or(*site, |branches| branches.condition), removed);
+    }
+
+    /// How much of `removed` the function has nowhere else: its words, and the places under `root`.
+    fn novelty(&mut self, root: Node, removed: Span) {
+        let end = removed.end.min(removed.start + MOST_NOVEL_TOKENS);
+        let (first, last) = (self.word_starts[removed.start], self.word_starts[end]);
+        let novel = self.word_extents[first..last]
+            .iter()
+            .filter(|extent| Span::new(first, last).covers(**extent))
+            .count();
+        feature!(self.items, "novel share", novel * 5 / (last - first).max(1));
+        feature!(self.items, "novel words", scale(novel));
+        let is_place = |node: &Node| {
+            matches!(node.kind(), Kind::Identifier | Kind::Field | Kind::Subscript | Kind::Call)
+                && !matches!(node.parent_kind(), Kind::Field | Kind::Call)
+                && removed.covers(node.span())
+        };
+        for place in root.descendants().take(MOST_NOVEL_TOKENS).filter(is_place).take(4) {
+            let Occurrences { count, first, last } = self.occurrences[&place.hash()];
+            self.items.push(
+                id!(
+                    "place",
+                    place.kind(),
+                    count.min(4),
+                    first < removed.start,
+                    last >= removed.end
+                ),
+                NAME_WEIGHT,
+            );
+        }
     }
 
     /// What sort of names `focus` has, and where else they occur than in `removed`. Code that a fix

@@ -1,20 +1,14 @@
 //! Outputs that appear whole or not at all, and never replace an input.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
-use flate2::Compression;
-use flate2::write::GzEncoder;
-use rayon::prelude::*;
 use same_file::is_same_file;
-use serde::Serialize;
 
+use super::Format;
 use crate::Error;
-use crate::read::{extension, is_source};
-
-/// This many rows are turned into text in parallel before they are written.
-const BATCH_ROWS: usize = 4096;
+use crate::read::is_source;
 
 /// A path that is safe to write.
 #[derive(Debug, Clone)]
@@ -52,13 +46,8 @@ impl Destination {
 
     /// As [`Self::new`], for rows: the extension must name a format.
     pub fn for_rows(path: PathBuf, inputs: &[&PathBuf]) -> Result<Self, Error> {
-        let is_compressed = matches!(extension(&path).as_str(), "gz" | "zst");
-        let plain = if is_compressed { path.with_extension("") } else { path.clone() };
         let destination = Self::new(path, inputs)?;
-        if !matches!(extension(&plain).as_str(), "jsonl" | "ndjson") {
-            let reason = "the name must end in .jsonl, .jsonl.gz or .jsonl.zst";
-            return Err(Error::Refused { path: destination.0, reason });
-        }
+        Format::of(&destination.0)?;
         Ok(destination)
     }
 
@@ -77,18 +66,7 @@ impl Destination {
         self.stage(|file| file.write_all(bytes))
     }
 
-    /// Prepares a JSON Lines file of `rows`, compressed as its name says.
-    pub fn stage_rows<T: Serialize + Sync>(&self, rows: &[T]) -> Result<Staged, Error> {
-        self.stage(|file| match extension(&self.0).as_str() {
-            "gz" => {
-                write_lines(rows, GzEncoder::new(file, Compression::default()))?.finish().map(drop)
-            }
-            "zst" => write_lines(rows, zstd::Encoder::new(file, 0)?)?.finish().map(drop),
-            _ => write_lines(rows, BufWriter::with_capacity(1 << 20, file))?.flush(),
-        })
-    }
-
-    fn stage(
+    pub(super) fn stage(
         &self,
         write: impl FnOnce(&mut AtomicWriteFile) -> io::Result<()>,
     ) -> Result<Staged, Error> {
@@ -110,16 +88,4 @@ impl Staged {
     pub fn commit(self) -> Result<(), Error> {
         self.file.commit().map_err(|source| self.destination.failed(source))
     }
-}
-
-fn write_lines<T: Serialize + Sync, W: Write>(rows: &[T], mut writer: W) -> io::Result<W> {
-    for batch in rows.chunks(BATCH_ROWS) {
-        let lines: Vec<Vec<u8>> =
-            batch.par_iter().map(serde_json::to_vec).collect::<Result<_, _>>()?;
-        for line in lines {
-            writer.write_all(&line)?;
-            writer.write_all(b"\n")?;
-        }
-    }
-    Ok(writer)
 }

@@ -1,0 +1,122 @@
+//! Commit dates, in the spellings that git, datasets and spreadsheets use.
+
+use jiff::civil::DateTime;
+use jiff::fmt::{rfc2822, strtime};
+use jiff::tz::Offset;
+use jiff::{Span, Timestamp};
+use serde_json::Value;
+
+use crate::Row;
+use crate::row::known_text;
+
+const DATES: [&str; 9] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d %b %Y",
+    "%d-%b-%Y",
+    "%d %B %Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+];
+const TIMES: [&str; 8] = [
+    "",
+    " %H:%M:%S%.f",
+    " %H:%M",
+    " %I:%M:%S %p",
+    " %I:%M %p",
+    " %H:%M:%S%.f %z",
+    " %H:%M:%S%.f %:z",
+    " %H:%M:%S UTC",
+];
+const GIT: &str = "%a %b %d %H:%M:%S %Y %z";
+
+/// `01/02/2024` is either, so a dataset's dates must between them rule one out.
+const MONTH_FIRST: [&str; 2] = ["%m/%d/%Y", "%m-%d-%Y"];
+const DAY_FIRST: [&str; 2] = ["%d/%m/%Y", "%d-%m-%Y"];
+
+/// A `commit_date` that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{file}: the row with idx {idx} has the commit_date {text:?}, which {problem}; write dates as 2024-02-01"
+)]
+pub struct DateError {
+    file: String,
+    idx: i64,
+    text: String,
+    problem: &'static str,
+}
+
+/// Each row's date, in seconds since 1970. One without a time zone is taken as UTC.
+pub fn commit_dates(rows: &[Row]) -> Result<Vec<Option<i64>>, DateError> {
+    let text_of = |row: &Row| match row.columns.get("commit_date")? {
+        Value::Number(number) => Some(number.to_string()),
+        other => known_text(other).map(str::to_owned),
+    };
+    let failed = |row: &Row, problem| DateError {
+        file: row.file.to_string(),
+        idx: row.own_idx(),
+        text: text_of(row).unwrap_or_default(),
+        problem,
+    };
+    let read = |order: &[&str]| -> Result<Vec<_>, _> {
+        let date = |row| {
+            text_of(row)
+                .map(|text| parse(&text, order).ok_or_else(|| failed(row, "is not a date")))
+                .transpose()
+        };
+        rows.iter().map(date).collect()
+    };
+    match (read(&MONTH_FIRST), read(&DAY_FIRST)) {
+        (Ok(a), Ok(b)) => match a.iter().zip(&b).position(|(a, b)| a != b) {
+            Some(at) => Err(failed(&rows[at], "could have its day or its month first")),
+            None => Ok(a),
+        },
+        (Ok(dates), _) | (_, Ok(dates)) => Ok(dates),
+        (Err(error), _) => Err(error),
+    }
+}
+
+/// The day of `seconds`, as `2024-02-01`.
+pub fn show_date(seconds: i64) -> String {
+    Timestamp::from_second(seconds)
+        .map(|time| Offset::UTC.to_datetime(time).date().to_string())
+        .unwrap_or_default()
+}
+
+fn parse(text: &str, order: &[&str]) -> Option<i64> {
+    let utc = |time: DateTime| Offset::UTC.to_timestamp(time).ok().map(Timestamp::as_second);
+    if let Ok(number) = text.parse::<f64>() {
+        return match number as i64 {
+            // A spreadsheet's count of days; 20240201; Unix seconds; Unix milliseconds.
+            days @ 20_000..100_000 => utc(jiff::civil::date(1899, 12, 30)
+                .checked_add(Span::new().days(days))
+                .ok()?
+                .into()),
+            19_000_000..22_000_000 => utc(text.parse().ok()?),
+            seconds @ 100_000_000..10_000_000_000 => Some(seconds),
+            milliseconds @ 100_000_000_000..10_000_000_000_000 => Some(milliseconds / 1000),
+            _ => None,
+        };
+    }
+    let spelt_as = |format: String| {
+        let parts = strtime::parse(format, text).ok()?;
+        let time = parts
+            .to_date()
+            .ok()
+            .filter(|date| date.year() >= 1900)?
+            .to_datetime(parts.to_time().unwrap_or_default());
+        Some(utc(time)? - i64::from(parts.offset().map_or(0, Offset::seconds)))
+    };
+    let formats = DATES
+        .iter()
+        .chain(order)
+        .flat_map(|date| TIMES.iter().map(move |time| format!("{date}{time}")));
+    let standard =
+        text.parse().ok().or_else(|| rfc2822::DateTimeParser::new().parse_timestamp(text).ok());
+    standard
+        .map(Timestamp::as_second)
+        .or_else(|| formats.chain([GIT.to_owned()]).find_map(spelt_as))
+        .or_else(|| utc(text.parse().ok()?))
+}

@@ -1,0 +1,158 @@
+//! Rows kept on disk, for inputs too large for memory.
+//!
+//! Numbering, finding fixes and writing a table's header all need to have seen every row, and an
+//! input may be a pipe. So rows are written once to an unnamed file, and read back from there.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::dataset::Numbering;
+use crate::fixes::{Sketch, find_fixes};
+use crate::read::read;
+use crate::table::Cells;
+use crate::write::Schema;
+use crate::{Destination, Error, Intake, Label, Layout, Reading, Row, Staged};
+
+/// Rows are read back about this many bytes at a time.
+const BATCH_BYTES: u64 = 4 << 20;
+
+/// What is stored of a row.
+type Stored = (String, bool, Option<String>, Cells, Option<i64>);
+
+/// The rows of some inputs, in a temporary file.
+pub struct Spool {
+    file: Mutex<File>,
+    /// Where each row starts, and then where the last ends.
+    offsets: Vec<u64>,
+    given_indices: Vec<i64>,
+    /// The position of each recovered fix, by its vulnerable row's.
+    fixes: FxHashMap<usize, usize>,
+    schema: Schema,
+}
+
+impl Spool {
+    /// Reads `paths` into a file beside `output`, where there must be room anyway.
+    pub fn read(
+        paths: &[PathBuf],
+        reading: &Reading,
+        intake: &mut Intake,
+        output: &Destination,
+    ) -> Result<Self, Error> {
+        let failed = |source| Error::Write { path: output.path().to_owned(), source };
+        let folder =
+            output.path().parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+        let mut file = tempfile::tempfile_in(folder).map_err(failed)?;
+        let (mut offsets, mut given_indices, mut sketches, mut schema) =
+            (vec![0], Vec::new(), Vec::new(), Schema::default());
+        for path in paths {
+            read(path, reading, intake, &mut |rows| {
+                let store = |row: &Row| {
+                    serde_json::to_vec(&(
+                        &row.func,
+                        row.is_vulnerable(),
+                        &row.func_after,
+                        &row.columns,
+                        row.given_idx,
+                    ))
+                };
+                let stored: Vec<_> = rows
+                    .par_iter()
+                    .map(store)
+                    .collect::<Result<_, _>>()
+                    .map_err(|error| failed(error.into()))?;
+                sketches.par_extend(rows.par_iter().map(Sketch::of));
+                given_indices.extend(rows.iter().filter_map(|row| row.given_idx));
+                rows.iter().for_each(|row| schema.include_row(row));
+                stored.iter().for_each(|bytes| {
+                    offsets.push(offsets[offsets.len() - 1] + bytes.len() as u64)
+                });
+                file.write_all(&stored.concat()).map_err(failed)
+            })?;
+        }
+        let mut spool = Self {
+            file: Mutex::new(file),
+            offsets,
+            given_indices,
+            fixes: FxHashMap::default(),
+            schema,
+        };
+        spool.fixes = find_fixes(&sketches, &|position| spool.text_at(position).map(Cow::Owned))
+            .map_err(failed)?;
+        Ok(spool)
+    }
+
+    /// How many rows it holds.
+    pub fn row_count(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// How many vulnerable rows had their fix among the benign ones.
+    pub fn recovered_fixes(&self) -> usize {
+        self.fixes.len()
+    }
+
+    /// Writes the rows, each with its `idx` and any recovered fix, after `finish` has seen it.
+    /// `finish` may add `flaw_lines`, and no other column.
+    pub fn stage(
+        mut self,
+        output: &Destination,
+        layout: Layout,
+        finish: &(dyn Fn(&mut Row) + Sync),
+    ) -> Result<Staged, Error> {
+        let mut numbering = Numbering::after(self.given_indices.iter().copied());
+        self.given_indices.sort_unstable();
+        let is_renumbered = self.given_indices.array_windows().any(|[a, b]| a == b);
+        let mut schema = std::mem::take(&mut self.schema);
+        schema.include_derived(!self.fixes.is_empty(), is_renumbered);
+        let mut start = 0;
+        let batches = std::iter::from_fn(|| {
+            let end = self
+                .offsets
+                .partition_point(|&offset| offset <= self.offsets[start] + BATCH_BYTES)
+                .min(self.row_count());
+            let positions = std::mem::replace(&mut start, end)..end;
+            (!positions.is_empty()).then(|| {
+                let mut rows = self.rows_at(positions.clone())?;
+                rows.iter_mut().for_each(|row| numbering.number(row));
+                rows.par_iter_mut().zip(positions).try_for_each(|(row, position)| {
+                    if let Some(&fix) = self.fixes.get(&position) {
+                        row.func_after = Some(self.text_at(fix)?);
+                    }
+                    finish(row);
+                    io::Result::Ok(())
+                })?;
+                Ok(rows)
+            })
+        });
+        output.stage_table(schema, layout, batches)
+    }
+
+    fn text_at(&self, position: usize) -> io::Result<String> {
+        Ok(self.rows_at(position..position + 1)?.remove(0).func)
+    }
+
+    fn rows_at(&self, positions: std::ops::Range<usize>) -> io::Result<Vec<Row>> {
+        let first = self.offsets[positions.start];
+        let mut bytes = vec![0; (self.offsets[positions.end] - first) as usize];
+        {
+            let mut file = self.file.lock().expect("reading does not panic");
+            file.seek(SeekFrom::Start(first))?;
+            file.read_exact(&mut bytes)?;
+        }
+        let row = |position: usize| {
+            let [start, end] =
+                [position, position + 1].map(|at| (self.offsets[at] - first) as usize);
+            let (func, is_vulnerable, func_after, columns, given_idx): Stored =
+                serde_json::from_slice(&bytes[start..end])?;
+            let target = if is_vulnerable { Label::Vulnerable } else { Label::Benign };
+            Ok(Row { func_after, columns, given_idx, ..Row::new(func, target, "".into()) })
+        };
+        positions.into_par_iter().map(row).collect()
+    }
+}

@@ -1,0 +1,135 @@
+//! Writing rows as JSON Lines, CSV or Parquet.
+
+mod destination;
+mod layout;
+mod parquet;
+mod schema;
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+
+pub use self::destination::{Destination, Staged};
+pub use self::layout::Layout;
+pub(crate) use self::schema::Schema;
+use crate::table::{Cells, cells, extension, format_extension};
+use crate::{Error, Row};
+
+/// This many rows are turned into text in parallel before they are written.
+const BATCH_ROWS: usize = 2048;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    JsonLines,
+    Delimited(u8),
+    Parquet,
+}
+
+impl Format {
+    fn of(path: &Path) -> Result<Self, Error> {
+        match format_extension(path).as_str() {
+            "jsonl" | "ndjson" => Ok(Self::JsonLines),
+            "csv" => Ok(Self::Delimited(b',')),
+            "tsv" => Ok(Self::Delimited(b'\t')),
+            _ if extension(path) == "parquet" => Ok(Self::Parquet),
+            _ => {
+                let reason = "the name must end in .jsonl, .csv or .tsv (then .gz or .zst if you like), or in .parquet";
+                Err(Error::Refused { path: path.to_owned(), reason })
+            }
+        }
+    }
+}
+
+impl Destination {
+    /// Prepares a file of `rows`, in the format that its name says.
+    pub fn stage_rows(&self, rows: &[&Row]) -> Result<Staged, Error> {
+        if Format::of(self.path())? == Format::JsonLines {
+            return self.stage_lines(rows);
+        }
+        let mut schema = Schema::default();
+        rows.iter().for_each(|row| schema.include_row(row));
+        let batches =
+            rows.chunks(BATCH_ROWS).map(|batch| Ok(batch.iter().map(|&row| row.clone()).collect()));
+        self.stage_table(schema, Layout::Vulsmith, batches)
+    }
+
+    /// Prepares a JSON Lines file of `items`.
+    pub fn stage_lines<T: Serialize + Sync>(&self, items: &[T]) -> Result<Staged, Error> {
+        self.stage_text(|writer| {
+            items.chunks(BATCH_ROWS).try_for_each(|batch| write_lines(batch, writer))
+        })
+    }
+
+    /// Prepares a table in which every row has every column of `schema`, with one type to a column.
+    pub(crate) fn stage_table(
+        &self,
+        schema: Schema,
+        layout: Layout,
+        batches: impl Iterator<Item = io::Result<Vec<Row>>>,
+    ) -> Result<Staged, Error> {
+        let schema = layout.schema(schema);
+        let to_values = |rows: Vec<Row>| {
+            rows.into_par_iter().map(|row| schema.values(layout.cells(row))).collect::<Vec<_>>()
+        };
+        let mut batches = batches.map(|rows| rows.map(to_values));
+        match Format::of(self.path())? {
+            Format::Parquet => self.stage(|file| parquet::write(file, &schema, batches)),
+            Format::JsonLines => self.stage_text(|writer| {
+                let named = |values: Vec<Value>| {
+                    schema.names().map(str::to_owned).zip(values).collect::<Cells>()
+                };
+                batches.try_for_each(|batch| {
+                    write_lines(&batch?.into_par_iter().map(named).collect::<Vec<_>>(), writer)
+                })
+            }),
+            Format::Delimited(separator) => self.stage_text(|writer| {
+                let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(writer);
+                writer
+                    .write_record(schema.names().map(|name| cells::encode(&name.into(), true)))?;
+                let holds_text: Vec<bool> = schema.names().map(cells::holds_text).collect();
+                for batch in batches {
+                    for values in batch? {
+                        writer.write_record(
+                            values
+                                .iter()
+                                .zip(&holds_text)
+                                .map(|(value, &holds_text)| cells::encode(value, holds_text)),
+                        )?;
+                    }
+                }
+                writer.flush()
+            }),
+        }
+    }
+
+    /// Prepares a file of text, compressed as its name says.
+    fn stage_text(
+        &self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Staged, Error> {
+        self.stage(|file| match extension(self.path()).as_str() {
+            "gz" => {
+                let mut encoder = GzEncoder::new(file, Compression::default());
+                write(&mut encoder).and_then(|()| encoder.try_finish())
+            }
+            "zst" => {
+                let mut encoder = zstd::Encoder::new(file, 0)?;
+                write(&mut encoder).and_then(|()| encoder.do_finish())
+            }
+            _ => {
+                let mut writer = BufWriter::with_capacity(1 << 20, file);
+                write(&mut writer).and_then(|()| writer.flush())
+            }
+        })
+    }
+}
+
+fn write_lines<T: Serialize + Sync>(items: &[T], writer: &mut dyn Write) -> io::Result<()> {
+    let lines: Vec<Vec<u8>> = items.par_iter().map(serde_json::to_vec).collect::<Result<_, _>>()?;
+    lines.iter().try_for_each(|line| writer.write_all(line).and_then(|()| writer.write_all(b"\n")))
+}

@@ -1,0 +1,273 @@
+//! A detector's measures, with their intervals, baselines and rival.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use serde::Serialize;
+use vulsmith_data::{Error, Pair, Row};
+use vulsmith_ml::Scores;
+
+use crate::system::{System, Weights};
+use crate::{Named, Prediction, Predictions};
+
+/// The share of resamples left out at each end of an interval.
+const TAIL: f64 = 0.025;
+
+/// How to evaluate.
+#[derive(Debug, Clone, Copy)]
+pub struct Settings {
+    /// The false positive rate at which VD-S is taken.
+    pub fpr: f64,
+    /// Flag the scores that reach this, whatever labels and validation data say.
+    pub threshold: Option<f64>,
+    /// How many bootstrap resamples to draw.
+    pub resamples: usize,
+    /// Seeds them.
+    pub seed: u64,
+}
+
+/// A detector's predictions for the test rows, and for the validation rows if there are any.
+#[derive(Debug)]
+pub struct Subject {
+    /// For the test rows and pairs.
+    pub test: Predictions,
+    /// For the validation rows.
+    pub valid: Option<Predictions>,
+}
+
+/// How a detector did. Every measure is a fraction.
+#[derive(Debug, Serialize)]
+pub struct Evaluation {
+    /// Its measures.
+    #[serde(flatten)]
+    pub metrics: Named<f64>,
+    /// The score from which a row counts as flagged; none if its own labels were used.
+    pub threshold: Option<f64>,
+    /// A 95% bootstrap interval for each measure.
+    pub intervals: Named<[f64; 2]>,
+    /// What no detector at all would get.
+    pub baselines: Baselines,
+    /// The rival, if one was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+    /// Its recall for each CWE, the commonest first.
+    pub recall_by_cwe: Vec<CweRecall>,
+}
+
+/// What no detector at all would get.
+#[derive(Debug, Serialize)]
+pub struct Baselines {
+    /// Calling every function vulnerable.
+    pub flag_everything: Named<f64>,
+    /// Scoring a function by its length. Without validation data, its threshold is its best here.
+    pub length_alone: Named<f64>,
+}
+
+/// A second detector on the same rows.
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    /// Its measures.
+    pub metrics: Named<f64>,
+    /// The first detector's, less these.
+    pub differences: Named<f64>,
+    /// A 95% interval for each difference, from the same resamples for both.
+    pub intervals: Named<[f64; 2]>,
+}
+
+/// How many of one CWE's functions were flagged.
+#[derive(Debug, Serialize)]
+pub struct CweRecall {
+    /// The CWE.
+    pub cwe: String,
+    /// How many vulnerable rows have it.
+    pub rows: usize,
+    /// The share of them that were flagged.
+    pub recall: f64,
+}
+
+/// The rows that detectors are judged on.
+struct Bench<'r> {
+    rows: &'r [Row],
+    pairs: &'r [Pair<'r>],
+    valid: &'r [Row],
+    truth: Vec<bool>,
+    settings: Settings,
+}
+
+/// Evaluates `subject` on `rows` and `pairs`. Thresholds come from `valid`, unless that is empty.
+pub fn evaluate(
+    rows: &[Row],
+    pairs: &[Pair],
+    valid: &[Row],
+    subject: &Subject,
+    rival: Option<&Subject>,
+    settings: Settings,
+) -> Result<Evaluation, Error> {
+    let bench = Bench { rows, pairs, valid, truth: truth_of(rows), settings };
+    let (system, threshold) = bench.system_of(subject)?;
+    let rival = rival.map(|rival| bench.system_of(rival)).transpose()?.map(|(system, _)| system);
+    let whole = Weights { rows: vec![1.0; rows.len()], pairs: vec![1.0; pairs.len()] };
+    let measure =
+        |system: &System, weights: &Weights| system.measure(&bench.truth, weights, settings.fpr);
+    let comparison = rival.map(|rival| {
+        let differences = |weights: &Weights| {
+            let theirs = measure(&rival, weights);
+            Named(
+                measure(&system, weights)
+                    .0
+                    .into_iter()
+                    .filter_map(|(name, ours)| Some((name, ours - theirs.get(name)?)))
+                    .collect(),
+            )
+        };
+        Comparison {
+            metrics: measure(&rival, &whole),
+            differences: differences(&whole),
+            intervals: bench.intervals(&differences),
+        }
+    });
+    Ok(Evaluation {
+        metrics: measure(&system, &whole),
+        threshold,
+        intervals: bench.intervals(&|weights| measure(&system, weights)),
+        baselines: Baselines {
+            flag_everything: measure(&bench.scoring_by(|_| 1.0), &whole),
+            length_alone: measure(&bench.scoring_by(|row| row.func.len() as f64), &whole),
+        },
+        comparison,
+        recall_by_cwe: recall_by_cwe(rows, &system.flags),
+    })
+}
+
+impl Bench<'_> {
+    /// A subject's answers, and the threshold that turned its scores into flags.
+    fn system_of(&self, Subject { test, valid }: &Subject) -> Result<(System, Option<f64>), Error> {
+        let pair_rows = || self.pairs.iter().flatten().copied();
+        let (of_rows, of_pairs) = (test.of(self.rows)?, test.of(pair_rows())?);
+        test.expect_only(self.rows.iter().chain(pair_rows()))?;
+        let scores_of = |predictions: &[Prediction]| {
+            predictions.iter().map(|prediction| prediction.score).collect::<Option<Vec<_>>>()
+        };
+        let needs_scores = |file: &Predictions| {
+            file.fault(None, "it has labels but no scores, so no threshold can be set")
+        };
+        let scores = scores_of(&of_rows);
+        let valid_curve = valid.as_ref().map(|valid| {
+            let predictions = valid.of(self.valid)?;
+            valid.expect_only(self.valid)?;
+            Ok(Scores::new(scores_of(&predictions).ok_or_else(|| needs_scores(valid))?)
+                .curve(&truth_of(self.valid), |_| 1.0))
+        });
+        let valid_curve = valid_curve.transpose()?;
+        let chosen = self
+            .settings
+            .threshold
+            .or(valid_curve.as_ref().map(|curve| curve.threshold_of_best_f1()));
+        let threshold = match (&scores, chosen) {
+            (None, Some(_)) => return Err(needs_scores(test)),
+            (Some(scores), None) if of_rows.iter().any(|prediction| prediction.label.is_none()) => {
+                // Probabilities turn at a half, and logits at zero.
+                Some(if scores.iter().all(|score| (0.0..=1.0).contains(score)) { 0.5 } else { 0.0 })
+            }
+            _ => chosen,
+        };
+        let flag = |prediction: &Prediction| {
+            threshold.map_or(prediction.label == Some(true), |threshold| {
+                prediction.score >= Some(threshold)
+            })
+        };
+        let system = System {
+            flags: of_rows.iter().map(flag).collect(),
+            pair_flags: of_pairs
+                .as_chunks()
+                .0
+                .iter()
+                .map(|pair| pair.each_ref().map(flag))
+                .collect(),
+            scores: scores.map(Scores::new),
+            strict_threshold: valid_curve.map(|curve| curve.threshold_within(self.settings.fpr)),
+        };
+        Ok((system, threshold))
+    }
+
+    /// A baseline that gives each row `score`.
+    fn scoring_by(&self, score: fn(&Row) -> f64) -> System {
+        let tuning = if self.valid.is_empty() { self.rows } else { self.valid };
+        let curve = Scores::new(tuning.iter().map(score)).curve(&truth_of(tuning), |_| 1.0);
+        let threshold = curve.threshold_of_best_f1();
+        System {
+            flags: self.rows.iter().map(|row| score(row) >= threshold).collect(),
+            pair_flags: self
+                .pairs
+                .iter()
+                .map(|pair| pair.map(|row| score(row) >= threshold))
+                .collect(),
+            scores: Some(Scores::new(self.rows.iter().map(score))),
+            strict_threshold: Some(curve.threshold_within(self.settings.fpr)),
+        }
+    }
+
+    /// Percentile intervals. Rows are resampled within their class, so that each resample has both.
+    fn intervals(&self, measure: &(dyn Fn(&Weights) -> Named<f64> + Sync)) -> Named<[f64; 2]> {
+        let classes = [true, false]
+            .map(|class| self.truth.iter().positions(|&truth| truth == class).collect_vec());
+        let resample = |number: usize| {
+            let mut random = ChaCha8Rng::seed_from_u64(self.settings.seed);
+            random.set_stream(number as u64);
+            let mut weights =
+                Weights { rows: vec![0.0; self.rows.len()], pairs: vec![0.0; self.pairs.len()] };
+            for class in &classes {
+                class
+                    .iter()
+                    .for_each(|_| weights.rows[class[random.random_range(0..class.len())]] += 1.0);
+            }
+            self.pairs
+                .iter()
+                .for_each(|_| weights.pairs[random.random_range(0..self.pairs.len())] += 1.0);
+            measure(&weights)
+        };
+        let samples: Vec<Named<f64>> =
+            (0..self.settings.resamples).into_par_iter().map(resample).collect();
+        let interval = |(position, &(name, _)): (usize, &(&'static str, f64))| {
+            let values = samples
+                .iter()
+                .map(|sample| sample.0[position].1)
+                .sorted_by(f64::total_cmp)
+                .collect_vec();
+            let tail = (values.len() as f64 * TAIL) as usize;
+            (name, [values[tail], values[values.len() - 1 - tail]])
+        };
+        Named(
+            samples
+                .first()
+                .into_iter()
+                .flat_map(|first| first.0.iter().enumerate().map(interval))
+                .collect(),
+        )
+    }
+}
+
+fn truth_of(rows: &[Row]) -> Vec<bool> {
+    rows.iter().map(Row::is_vulnerable).collect()
+}
+
+fn recall_by_cwe(rows: &[Row], flags: &[bool]) -> Vec<CweRecall> {
+    let vulnerable = rows.iter().zip(flags).filter(|(row, _)| row.is_vulnerable());
+    let by_cwe = vulnerable
+        .flat_map(|(row, &flag)| row.cwes().unique().map(move |cwe| (cwe, flag)))
+        .into_group_map();
+    let commonest_first =
+        by_cwe.into_iter().sorted_by_key(|(cwe, flags)| (Reverse(flags.len()), *cwe));
+    let recall = |(cwe, flags): (u32, Vec<bool>)| {
+        let found = flags.iter().filter(|&&flag| flag).count();
+        CweRecall {
+            cwe: format!("CWE-{cwe}"),
+            rows: flags.len(),
+            recall: found as f64 / flags.len() as f64,
+        }
+    };
+    commonest_first.map(recall).collect()
+}

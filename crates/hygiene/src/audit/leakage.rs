@@ -1,0 +1,94 @@
+//! What a test set shares with the training data.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Serialize;
+use vulsmith_data::{DateError, Provenance, Row, commit_dates, show_date};
+
+use super::copies::Texts;
+use super::{Finding, Kind, Remedy, Severity};
+
+/// How many rows of one test set are not held out.
+#[derive(Debug, Serialize)]
+pub struct Leakage {
+    /// The test set.
+    pub file: String,
+    /// Its rows.
+    pub rows: usize,
+    /// Those whose text is in the training data.
+    pub leaked: usize,
+    /// The others that have a near-copy there.
+    pub near_copies: usize,
+    /// Those whose commit is there.
+    pub shared_commits: usize,
+    /// Those with a CVE that is there.
+    pub shared_cves: usize,
+    /// The training rows that are newer than its oldest row.
+    pub newer_training_rows: usize,
+}
+
+/// `dates` are those of the training rows.
+pub(super) fn measure(
+    training: &Texts,
+    dates: &[Option<i64>],
+    test: &[Row],
+    findings: &mut Vec<Finding>,
+) -> Result<Leakage, DateError> {
+    let file = test.first().map(|row| row.file.to_string()).unwrap_or_default();
+    let provenance = Provenance::new(training.rows);
+    let mut count = |what: &str, find: &(dyn Fn(&Row) -> Option<usize> + Sync)| {
+        let cases: Vec<_> =
+            test.par_iter().filter_map(|row| Some([&training.rows[find(row)?], row])).collect();
+        let title = format!("{} of the {} rows of {file} {what}", cases.len(), test.len());
+        findings.extend(Finding::of(
+            Severity::Error,
+            Kind::Leakage,
+            Remedy::Exclude,
+            &cases,
+            title,
+        ));
+        cases.len()
+    };
+    let position = |row: &Row| training.rows.element_offset(row);
+    let mut leakage = Leakage {
+        rows: test.len(),
+        leaked: count("are in the training data", &|row| position(training.copy_of(&row.func)?)),
+        near_copies: count("have a near-copy in the training data", &|row| {
+            training
+                .copy_of(&row.func)
+                .is_none()
+                .then(|| position(training.near_copy_of(&row.func)?))?
+        }),
+        shared_commits: count("share a commit with the training data", &|row| {
+            provenance.with_commit_of(row)
+        }),
+        shared_cves: count("share a CVE with the training data", &|row| {
+            provenance.with_cve_of(row)
+        }),
+        newer_training_rows: 0,
+        file: file.clone(),
+    };
+    if let Some(oldest) = commit_dates(test)?.into_iter().flatten().min() {
+        let newer = training
+            .rows
+            .iter()
+            .zip(dates)
+            .filter(|(_, date)| **date > Some(oldest))
+            .map(|(row, _)| [row])
+            .collect_vec();
+        let title = format!(
+            "{} training rows are newer than the oldest row of {file} ({})",
+            newer.len(),
+            show_date(oldest)
+        );
+        findings.extend(Finding::of(
+            Severity::Error,
+            Kind::TimeTravel,
+            Remedy::Resplit,
+            &newer,
+            title,
+        ));
+        leakage.newer_training_rows = newer.len();
+    }
+    Ok(leakage)
+}

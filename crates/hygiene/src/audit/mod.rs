@@ -1,0 +1,190 @@
+//! Finds what would make a score on a dataset untrustworthy.
+
+mod copies;
+mod finding;
+mod leakage;
+mod shortcuts;
+mod traits;
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Serialize;
+use vulsmith_code::Tokens;
+use vulsmith_data::{DateError, Row, Shingles, TextHash, commit_dates};
+
+use self::copies::Texts;
+pub use self::finding::{Exhibit, Finding, Kind, Remedy, Severity};
+pub use self::leakage::Leakage;
+pub use self::shortcuts::Shortcuts;
+use self::traits::Traits;
+use crate::whole_function_name;
+
+/// How many projects and CWEs are listed.
+const COMMONEST: usize = 10;
+
+/// What an audit found.
+#[derive(Debug, Serialize)]
+pub struct Audit {
+    /// How many rows there are.
+    pub rows: usize,
+    /// How many are labelled vulnerable.
+    pub vulnerable: usize,
+    /// How many of those have a fix.
+    pub pairs: usize,
+    /// The surplus copies: every row whose text an earlier row has.
+    pub duplicates: usize,
+    /// The other rows that have an earlier near-copy, besides their own fix or flaw.
+    pub near_duplicates: usize,
+    /// The texts that have both labels.
+    pub conflicts: usize,
+    /// The test rows whose text is in the data, over all test sets.
+    pub leaked: usize,
+    /// The rows that are empty, or not one whole function.
+    pub broken: usize,
+    /// The rows whose counts of `{` and `}` differ.
+    pub unequal_braces: usize,
+    /// How many of those are vulnerable.
+    pub unequal_braces_vulnerable: usize,
+    /// How well things that should not matter predict the label; none if there is one class.
+    pub shortcuts: Option<Shortcuts>,
+    /// What each test set shares with the data.
+    pub tests: Vec<Leakage>,
+    /// The commonest CWEs of the vulnerable rows.
+    pub cwes: Vec<Share>,
+    /// The commonest projects.
+    pub projects: Vec<Share>,
+    /// What is wrong, worst first.
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+/// How many rows have one project or CWE.
+#[derive(Debug, Serialize)]
+pub struct Share {
+    /// The project or CWE.
+    pub name: String,
+    /// Its rows.
+    pub rows: usize,
+    /// How many of them are vulnerable.
+    pub vulnerable: usize,
+}
+
+/// Audits `rows`, and their overlap with each of `tests`.
+pub fn audit(rows: &[Row], tests: &[Vec<Row>]) -> Result<Audit, DateError> {
+    let examine = |row: &Row| {
+        let tokens = Tokens::new(&row.func);
+        let name = whole_function_name(&tokens);
+        (
+            (TextHash::of(&row.func), Shingles::of_tokens(&tokens)),
+            (Traits::of(&tokens), name.is_some()),
+        )
+    };
+    let (fingerprints, (traits, is_whole)): (Vec<_>, (Vec<_>, Vec<_>)) =
+        rows.par_iter().map(examine).unzip();
+    let texts = Texts::new(rows, fingerprints);
+    let (duplicates, conflicts, near_duplicates) =
+        (texts.duplicates(), texts.conflicts(), texts.near_duplicates());
+    let broken = rows
+        .iter()
+        .zip(is_whole)
+        .filter(|(_, is_whole)| !is_whole)
+        .map(|(row, _)| [row])
+        .collect_vec();
+    let vulnerable = rows.iter().filter(|row| row.is_vulnerable()).count();
+    let pairs = rows.iter().filter_map(Row::fix).count();
+
+    let curable = |severity, kind, cases: &[[&Row; 2]], what: &str| {
+        Finding::of(severity, kind, Remedy::Curate, cases, format!("{} {what}", cases.len()))
+    };
+    let mut findings = Vec::from_iter(
+        [
+            curable(
+                Severity::Error,
+                Kind::Conflicts,
+                &conflicts,
+                "functions are labelled both vulnerable and benign",
+            ),
+            curable(Severity::Warning, Kind::Duplicates, &duplicates, "rows are surplus copies"),
+            curable(
+                Severity::Warning,
+                Kind::NearDuplicates,
+                &near_duplicates,
+                "rows are near-copies of others, so a random split would leak",
+            ),
+            Finding::of(
+                Severity::Warning,
+                Kind::Broken,
+                Remedy::Curate,
+                &broken,
+                format!("{} rows are empty or not one whole function", broken.len()),
+            ),
+        ]
+        .into_iter()
+        .flatten(),
+    );
+    let has_both_classes = vulnerable > 0 && vulnerable < rows.len();
+    if !has_both_classes && pairs == 0 {
+        let title =
+            format!("every row is {}", if vulnerable > 0 { "vulnerable" } else { "benign" });
+        findings.push(Finding {
+            severity: Severity::Warning,
+            kind: Kind::Balance,
+            count: rows.len(),
+            title,
+            examples: Vec::new(),
+            remedy: Remedy::Augment,
+        });
+    }
+    let shortcuts = has_both_classes.then(|| shortcuts::measure(rows, &traits, &mut findings));
+    let dates = if tests.is_empty() { Vec::new() } else { commit_dates(rows)? };
+    let tests: Vec<_> = tests
+        .iter()
+        .map(|test| leakage::measure(&texts, &dates, test, &mut findings))
+        .try_collect()?;
+    findings.sort_by_key(|finding| (finding.severity, finding.kind, Reverse(finding.count)));
+
+    let unequal = rows
+        .iter()
+        .zip(&traits)
+        .filter(|(_, traits)| traits.has_unequal_braces())
+        .map(|(row, _)| row)
+        .collect_vec();
+    let cwes = rows
+        .iter()
+        .filter(|row| row.is_vulnerable())
+        .flat_map(|row| row.cwes().map(move |cwe| (format!("CWE-{cwe}"), row)));
+    Ok(Audit {
+        rows: rows.len(),
+        vulnerable,
+        pairs,
+        duplicates: duplicates.len(),
+        near_duplicates: near_duplicates.len(),
+        conflicts: conflicts.len(),
+        leaked: tests.iter().map(|test| test.leaked).sum(),
+        broken: broken.len(),
+        unequal_braces: unequal.len(),
+        unequal_braces_vulnerable: unequal.iter().filter(|row| row.is_vulnerable()).count(),
+        shortcuts,
+        tests,
+        cwes: commonest(cwes),
+        projects: commonest(
+            rows.iter().filter_map(|row| Some((row.text("project")?.to_owned(), row))),
+        ),
+        findings,
+    })
+}
+
+fn commonest<'r>(named: impl Iterator<Item = (String, &'r Row)>) -> Vec<Share> {
+    let share = |(name, rows): (String, Vec<&Row>)| Share {
+        name,
+        rows: rows.len(),
+        vulnerable: rows.iter().filter(|row| row.is_vulnerable()).count(),
+    };
+    let shares = named.into_group_map().into_iter().map(share);
+    shares
+        .sorted_by(|a, b| b.rows.cmp(&a.rows).then_with(|| a.name.cmp(&b.name)))
+        .take(COMMONEST)
+        .collect()
+}

@@ -1,0 +1,271 @@
+//! PrimeVul's recipe: keep the labels that a rule vouches for, drop copies, and split without leaks.
+
+mod labelling;
+mod split;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use vulsmith_code::Tokens;
+use vulsmith_data::{Advisories, DateError, Exclusion, Row, TextHash};
+
+pub use self::split::Split;
+use crate::whole_function_name;
+
+/// The splits' names, in order.
+pub const SPLITS: [&str; 3] = ["train", "valid", "test"];
+
+/// How to curate.
+#[derive(Debug, Clone, Copy)]
+pub struct Settings {
+    /// Trust the input's labels, instead of OneFunc and NVDCheck.
+    pub keep_labels: bool,
+    /// How rows are divided.
+    pub split: Split,
+    /// Seeds a split that is not by date.
+    pub seed: u64,
+}
+
+/// Why a dataset cannot be curated as asked.
+#[derive(Debug, thiserror::Error)]
+pub enum CurateError {
+    /// Most rows lack a column that a step needs.
+    #[error("{missing} of {rows} rows have no `{column}`, which {step} needs; use {instead}")]
+    Lacking {
+        /// How many lack it.
+        missing: usize,
+        /// How many there are.
+        rows: usize,
+        /// The column.
+        column: &'static str,
+        /// The step.
+        step: &'static str,
+        /// The option that does without it.
+        instead: &'static str,
+    },
+    /// A date cannot be read.
+    #[error(transparent)]
+    Date(#[from] DateError),
+}
+
+/// A curated dataset.
+#[derive(Debug)]
+pub struct Curated {
+    /// The rows of each of [`SPLITS`].
+    pub splits: [Vec<Row>; 3],
+    /// Every other row, with why it was left out.
+    pub dropped: Vec<(&'static str, Row)>,
+    /// How many fixes were given benign rows.
+    pub fixes_added: usize,
+    /// How many vulnerable rows had a label that stands, before copies and leaks were dropped.
+    pub labelled: usize,
+}
+
+/// The rows still in play, and those that are not.
+struct Pool {
+    rows: Vec<Row>,
+    dropped: Vec<(&'static str, Row)>,
+}
+
+impl Pool {
+    /// Drops each row that has a reason beside it.
+    fn drop_each(&mut self, reasons: Vec<Option<&'static str>>) {
+        for (row, reason) in std::mem::take(&mut self.rows).into_iter().zip(reasons) {
+            match reason {
+                Some(reason) => self.dropped.push((reason, row)),
+                None => self.rows.push(row),
+            }
+        }
+    }
+
+    fn drop_where(&mut self, reason: impl Fn(&Row) -> Option<&'static str> + Sync + Send) {
+        self.drop_each(self.rows.par_iter().map(reason).collect());
+    }
+
+    fn drop_overlap_with(&mut self, held_out: &Exclusion) {
+        self.drop_where(|row| held_out.overlap_of(row).map(|_| "overlaps_another_split"));
+    }
+}
+
+/// Curates `rows`. The fixes that it adds are numbered from `unused_indices`.
+pub fn curate(
+    mut rows: Vec<Row>,
+    unused_indices: impl Iterator<Item = i64>,
+    advisories: &Advisories,
+    excluded: &Exclusion,
+    settings: Settings,
+) -> Result<Curated, CurateError> {
+    // Text that is vulnerable anywhere is benign nowhere, even if its own row is dropped.
+    let flawed: FxHashSet<TextHash> = rows
+        .par_iter()
+        .filter(|row| row.is_vulnerable() && !is_unchanged(row))
+        .map(|row| TextHash::of(&row.func))
+        .collect();
+    let generated = rows.extract_if(.., |row| row.is_generated()).collect_vec();
+    check_columns(&rows, settings)?;
+    let mut pool = Pool { rows, dropped: Vec::new() };
+    pool.drop_where(|row| is_unchanged(row).then_some("same_as_its_fix"));
+    // The rules count a commit's changed functions, so they see every row, before others are dropped.
+    if !settings.keep_labels {
+        let reasons = labelling::label(&mut pool.rows, advisories);
+        pool.drop_each(reasons);
+    }
+    let dates = split::dates(&pool.rows, settings.split)?;
+    pool.drop_each(
+        pool.rows
+            .iter()
+            .zip(dates)
+            .map(|(row, date)| settings.split.objection(row, date))
+            .collect(),
+    );
+    let labelled = pool.rows.iter().filter(|row| row.is_vulnerable()).count();
+
+    pool.drop_where(|row| excluded.overlap_of(row).map(Into::into));
+    pool.drop_where(|row| {
+        whole_function_name(&Tokens::new(&row.func)).is_none().then_some("broken")
+    });
+    pool.drop_where(|row| {
+        (!row.is_vulnerable() && flawed.contains(&TextHash::of(&row.func)))
+            .then_some("labelled_vulnerable_elsewhere")
+    });
+    drop_later_copies(&mut pool, settings.split)?;
+    let fixes = fix_rows(&pool.rows, &flawed);
+    let fixes_added = fixes.len();
+    pool.rows.extend(fixes.into_iter().zip(unused_indices).map(|(row, idx)| Row { idx, ..row }));
+
+    let mut parts = [(); 3].map(|()| Pool { rows: Vec::new(), dropped: Vec::new() });
+    let places = split::assign(&pool.rows, settings)?;
+    for (row, place) in pool.rows.into_iter().zip(places) {
+        match place {
+            Some(part) => parts[part].rows.push(row),
+            None => pool.dropped.push(("cve_spans_two_splits", row)),
+        }
+    }
+    let [mut train, mut valid, mut test] = parts;
+    // The later split gives way, so that what it keeps is new.
+    let seen = Exclusion::new(&train.rows);
+    valid.drop_overlap_with(&seen);
+    test.drop_overlap_with(&seen);
+    test.drop_overlap_with(&Exclusion::new(&valid.rows));
+    add_generated(&mut train, generated, [&valid.rows, &test.rows], excluded, settings.split)?;
+
+    pool.dropped.extend([train.dropped, valid.dropped, test.dropped].into_iter().flatten());
+    Ok(Curated {
+        splits: [train.rows, valid.rows, test.rows],
+        dropped: pool.dropped,
+        fixes_added,
+        labelled,
+    })
+}
+
+fn check_columns(rows: &[Row], settings: Settings) -> Result<(), CurateError> {
+    let needs = [
+        (!settings.keep_labels, "commit_id", "labelling", "--keep-labels"),
+        (
+            settings.split == Split::Date,
+            "commit_date",
+            "a split by date",
+            "--split random or --split project",
+        ),
+        (settings.split == Split::Project, "project", "a split by project", "--split random"),
+    ];
+    let lacking = |column| rows.iter().filter(|row| !row.knows(column)).count();
+    let unmet = needs
+        .into_iter()
+        .filter(|&(is_needed, column, ..)| is_needed && 2 * lacking(column) > rows.len())
+        .collect_vec();
+    match unmet[..] {
+        [] => Ok(()),
+        [(_, column, step, instead)] => Err(CurateError::Lacking {
+            missing: lacking(column),
+            rows: rows.len(),
+            column,
+            step,
+            instead,
+        }),
+        [(_, column, step, _), ..] => {
+            let instead = "--keep-labels, and as the split lacks its column too, --split random or --split project";
+            Err(CurateError::Lacking {
+                missing: lacking(column),
+                rows: rows.len(),
+                column,
+                step,
+                instead,
+            })
+        }
+    }
+}
+
+/// Whether a vulnerable row's fix changes nothing but layout and comments.
+fn is_unchanged(row: &Row) -> bool {
+    row.fix().is_some_and(|fix| {
+        TextHash::of(fix) == TextHash::of(&row.func)
+            || Tokens::new(fix).same_as(&Tokens::new(&row.func))
+    })
+}
+
+/// Keeps the oldest row with each text.
+fn drop_later_copies(pool: &mut Pool, split: Split) -> Result<(), DateError> {
+    let hashes: Vec<_> = pool.rows.par_iter().map(|row| TextHash::of(&row.func)).collect();
+    let dates = split::dates(&pool.rows, split)?;
+    let newest_first = (0..hashes.len()).sorted_by_key(|&at| dates[at]).rev();
+    let oldest: FxHashMap<TextHash, usize> = newest_first.map(|at| (hashes[at], at)).collect();
+    pool.drop_each(
+        hashes
+            .iter()
+            .enumerate()
+            .map(|(at, hash)| (oldest[hash] != at).then_some("duplicate"))
+            .collect(),
+    );
+    Ok(())
+}
+
+/// A benign row for each whole fix that has none.
+fn fix_rows(rows: &[Row], flawed: &FxHashSet<TextHash>) -> Vec<Row> {
+    let mut present: FxHashSet<TextHash> =
+        rows.par_iter().map(|row| TextHash::of(&row.func)).collect();
+    let whole = rows
+        .iter()
+        .filter_map(Row::fix_row)
+        .filter(|fix| whole_function_name(&Tokens::new(&fix.func)).is_some());
+    whole
+        .filter(|fix| {
+            !flawed.contains(&TextHash::of(&fix.func)) && present.insert(TextHash::of(&fix.func))
+        })
+        .collect()
+}
+
+/// Generated rows are for training only, and only if nothing that they come from is held out.
+fn add_generated(
+    train: &mut Pool,
+    generated: Vec<Row>,
+    held_out: [&[Row]; 2],
+    excluded: &Exclusion,
+    split: Split,
+) -> Result<(), DateError> {
+    if generated.is_empty() {
+        return Ok(());
+    }
+    let mut pool = Pool { rows: generated, dropped: Vec::new() };
+    pool.drop_where(|row| excluded.overlap_of(row).map(Into::into));
+    pool.drop_overlap_with(&Exclusion::new(held_out.into_iter().flatten()));
+    let newest = split::dates(&train.rows, split)?.into_iter().max().flatten();
+    pool.drop_each(
+        split::dates(&pool.rows, split)?
+            .into_iter()
+            .map(|date| (date > newest).then_some("generated_from_later_code"))
+            .collect(),
+    );
+    train.rows.append(&mut pool.rows);
+    train.dropped.append(&mut pool.dropped);
+    Ok(())
+}
+
+/// The rows of a paired file: each vulnerable row whose fix is among `rows`, and then that fix.
+pub fn paired(rows: &[Row]) -> Vec<&Row> {
+    vulsmith_data::recovered_pairs(rows)
+        .into_iter()
+        .filter(|[flaw, _]| !flaw.is_generated())
+        .flatten()
+        .collect()
+}

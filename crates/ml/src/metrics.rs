@@ -1,0 +1,147 @@
+//! Measures of a binary classifier. They follow scikit-learn's definitions, ties included.
+//!
+//! Every example has a weight, so that a bootstrap resample is only a new set of weights.
+
+/// The four outcomes of yes-or-no predictions.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Confusion {
+    /// Positives that were flagged.
+    pub hits: f64,
+    /// Negatives that were flagged.
+    pub false_alarms: f64,
+    /// Positives that were not.
+    pub misses: f64,
+    /// Negatives that were not.
+    pub passes: f64,
+}
+
+impl Confusion {
+    /// Counts examples, each its truth, its prediction and its weight.
+    pub fn of(examples: impl IntoIterator<Item = (bool, bool, f64)>) -> Self {
+        let mut counts = [0.0; 4];
+        for (truth, flagged, weight) in examples {
+            counts[2 * usize::from(truth) + usize::from(flagged)] += weight;
+        }
+        let [passes, false_alarms, misses, hits] = counts;
+        Self { hits, false_alarms, misses, passes }
+    }
+
+    /// The share that is right.
+    pub fn accuracy(self) -> f64 {
+        ratio(self.hits + self.passes, self.hits + self.passes + self.misses + self.false_alarms)
+    }
+
+    /// The share of the flagged that are positive.
+    pub fn precision(self) -> f64 {
+        ratio(self.hits, self.hits + self.false_alarms)
+    }
+
+    /// The share of the positives that are flagged.
+    pub fn recall(self) -> f64 {
+        ratio(self.hits, self.hits + self.misses)
+    }
+
+    /// The share of the negatives that are flagged.
+    pub fn false_positive_rate(self) -> f64 {
+        ratio(self.false_alarms, self.false_alarms + self.passes)
+    }
+
+    /// The harmonic mean of precision and recall.
+    pub fn f1(self) -> f64 {
+        ratio(2.0 * self.hits, 2.0 * self.hits + self.false_alarms + self.misses)
+    }
+
+    /// Matthews' correlation between truth and prediction.
+    pub fn mcc(self) -> f64 {
+        let Self { hits, false_alarms, misses, passes } = self;
+        let margins =
+            (hits + false_alarms) * (hits + misses) * (passes + false_alarms) * (passes + misses);
+        ratio(hits * passes - false_alarms * misses, margins.sqrt())
+    }
+}
+
+/// Scores, sorted once for any number of curves.
+#[derive(Debug, Clone)]
+pub struct Scores {
+    /// Each score with its example's position, highest first.
+    sorted: Vec<(f64, usize)>,
+}
+
+impl Scores {
+    /// Sorts `scores`, none of which is NaN.
+    pub fn new(scores: impl IntoIterator<Item = f64>) -> Self {
+        let mut sorted: Vec<_> = scores.into_iter().zip(0..).collect();
+        sorted.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        Self { sorted }
+    }
+
+    /// The outcomes at every threshold.
+    pub fn curve(&self, truth: &[bool], weight: impl Fn(usize) -> f64) -> Curve {
+        let mut counts =
+            Confusion::of(truth.iter().enumerate().map(|(at, &truth)| (truth, false, weight(at))));
+        let mut points = vec![(f64::INFINITY, counts)];
+        for ties in self.sorted.chunk_by(|(a, _), (b, _)| a == b) {
+            for &(_, at) in ties {
+                let (from, to) = if truth[at] {
+                    (&mut counts.misses, &mut counts.hits)
+                } else {
+                    (&mut counts.passes, &mut counts.false_alarms)
+                };
+                (*from, *to) = (*from - weight(at), *to + weight(at));
+            }
+            points.push((ties[0].0, counts));
+        }
+        Curve { points }
+    }
+}
+
+/// For each threshold, from "flag nothing" down, the outcomes of flagging the scores that reach it.
+#[derive(Debug, Clone)]
+pub struct Curve {
+    points: Vec<(f64, Confusion)>,
+}
+
+impl Curve {
+    /// The area under the ROC curve.
+    pub fn roc_auc(&self) -> f64 {
+        let trapezium = |[(_, a), (_, b)]: &[(f64, Confusion); 2]| {
+            (b.false_positive_rate() - a.false_positive_rate()) * (a.recall() + b.recall()) / 2.0
+        };
+        self.points.array_windows().map(trapezium).sum()
+    }
+
+    /// Average precision: the area under the precision-recall curve, without interpolation.
+    pub fn pr_auc(&self) -> f64 {
+        self.points
+            .array_windows()
+            .map(|[(_, a), (_, b)]| (b.recall() - a.recall()) * b.precision())
+            .sum()
+    }
+
+    /// The lowest threshold whose false positive rate is at most `limit`.
+    pub fn threshold_within(&self, limit: f64) -> f64 {
+        self.points
+            .iter()
+            .rfind(|(_, counts)| counts.false_positive_rate() <= limit)
+            .map_or(f64::INFINITY, |&(threshold, _)| threshold)
+    }
+
+    /// The highest threshold with the best F1.
+    pub fn threshold_of_best_f1(&self) -> f64 {
+        self.points
+            .iter()
+            .rev()
+            .max_by(|(_, a), (_, b)| a.f1().total_cmp(&b.f1()))
+            .map_or(f64::INFINITY, |&(threshold, _)| threshold)
+    }
+
+    /// The outcomes of flagging the scores that reach `threshold`.
+    pub fn at(&self, threshold: f64) -> Confusion {
+        self.points[self.points.partition_point(|&(score, _)| score >= threshold).saturating_sub(1)]
+            .1
+    }
+}
+
+fn ratio(part: f64, whole: f64) -> f64 {
+    if whole == 0.0 { 0.0 } else { part / whole }
+}

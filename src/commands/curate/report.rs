@@ -1,0 +1,122 @@
+//! What `curate` reports, and the dataset card.
+
+use minijinja::{Environment, context, value::Serde};
+use serde::Serialize;
+use vulsmith_data::{Row, Source, Tally, commit_dates, show_date};
+use vulsmith_hygiene::curate::{Curated, paired};
+
+use super::Options;
+use crate::files::SetAside;
+use crate::summary::Report;
+
+/// The card's file. It is not `README.md`, which the folder may already have.
+pub(super) const CARD: &str = "DATASET_CARD.md";
+
+/// What a run did. `rows_in` and `fixes_added` add up to `rows_out` and `dropped`.
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    /// The rows read from the inputs.
+    pub rows_in: usize,
+    /// The rows in the three splits.
+    pub rows_out: usize,
+    /// What reading left out.
+    #[serde(flatten)]
+    pub set_aside: SetAside,
+    /// The vulnerable rows whose fix was found among the benign ones.
+    pub fixes_recovered: usize,
+    /// The fixes that were given benign rows.
+    pub fixes_added: usize,
+    /// The vulnerable rows whose label stands and that the split can place.
+    pub labelled: usize,
+    /// The vulnerable rows that were kept, by the rule that vouches for them.
+    pub label_rules: Tally,
+    /// The rows that were left out, by reason.
+    pub dropped: Tally,
+    /// The training split.
+    pub train: Part,
+    /// The validation split.
+    pub valid: Part,
+    /// The test split.
+    pub test: Part,
+}
+
+/// One split.
+#[derive(Debug, Serialize)]
+pub struct Part {
+    /// Its rows.
+    pub rows: usize,
+    /// How many are vulnerable.
+    pub vulnerable: usize,
+    /// How many pairs its paired file has.
+    pub pairs: usize,
+    /// The day of its oldest commit.
+    pub from: Option<String>,
+    /// The day of its newest.
+    pub to: Option<String>,
+}
+
+impl Part {
+    fn of(rows: &[Row]) -> Self {
+        let dates = commit_dates(rows).unwrap_or_default().into_iter().flatten();
+        let vulnerable = rows.iter().filter(|row| row.is_vulnerable()).count();
+        Self {
+            rows: rows.len(),
+            vulnerable,
+            pairs: paired(rows).len() / 2,
+            from: dates.clone().min().map(show_date),
+            to: dates.max().map(show_date),
+        }
+    }
+}
+
+impl Summary {
+    pub(super) fn new(
+        rows_in: usize,
+        set_aside: SetAside,
+        fixes_recovered: usize,
+        curated: &Curated,
+    ) -> Self {
+        let (mut label_rules, mut dropped) = (Tally::default(), Tally::default());
+        for rule in ["one_func", "nvd_check"] {
+            label_rules.add(
+                rule,
+                curated
+                    .splits
+                    .iter()
+                    .flatten()
+                    .filter(|row| row.text("label_rule") == Some(rule))
+                    .count(),
+            );
+        }
+        dropped.extend(curated.dropped.iter().map(|&(reason, _)| reason));
+        let [train, valid, test] = curated.splits.each_ref().map(|rows| Part::of(rows));
+        let (rows_out, Curated { fixes_added, labelled, .. }) =
+            (train.rows + valid.rows + test.rows, curated);
+        Self {
+            rows_in,
+            rows_out,
+            set_aside,
+            fixes_recovered,
+            fixes_added: *fixes_added,
+            labelled: *labelled,
+            label_rules,
+            dropped,
+            train,
+            valid,
+            test,
+        }
+    }
+
+    pub(super) fn card(&self, options: &Options, sources: &[Source]) -> String {
+        let values = context! { summary => Serde(self), options => Serde(options), sources => Serde(sources), version => env!("CARGO_PKG_VERSION") };
+        Environment::new()
+            .render_str(include_str!("card.md"), values)
+            .expect("a test renders the card")
+    }
+}
+
+impl Report for Summary {
+    fn failure(&self) -> Option<String> {
+        (self.rows_out == 0).then(|| "no row is left; dropped.jsonl says why".to_owned())
+    }
+}

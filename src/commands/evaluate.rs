@@ -1,0 +1,212 @@
+//! `vulsmith evaluate`: honest measures of any tool's predictions.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use serde::Serialize;
+use vulsmith_data::{Row, consecutive_pairs, recover_fixes, recovered_pairs};
+use vulsmith_detect::{Evaluation, Predictions, Settings, Subject, evaluate};
+
+use crate::files::{Inputs, SetAside};
+use crate::model::probability;
+use crate::summary::{self, Report};
+use crate::{Error, InputOptions};
+
+/// How many CWEs the table lists. `--json` has them all.
+const LISTED_CWES: usize = 10;
+
+/// The options of `vulsmith evaluate`.
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct Options {
+    /// The labelled rows
+    #[arg(value_name = "DATA")]
+    pub data: PathBuf,
+
+    /// Lines of `idx<TAB>label[<TAB>probability]`, or a CSV or JSON Lines table of them
+    #[arg(value_name = "PREDICTIONS")]
+    pub predictions: PathBuf,
+
+    /// A paired file: each vulnerable row, then its fix [default: the pairs within DATA]
+    #[arg(long, value_name = "DATA")]
+    pub pairs: Option<PathBuf>,
+
+    /// Validation rows, to take thresholds from
+    #[arg(long, value_name = "DATA", requires = "valid_predictions")]
+    pub valid: Option<PathBuf>,
+
+    /// The predictions for them
+    #[arg(long, value_name = "FILE", requires = "valid")]
+    pub valid_predictions: Option<PathBuf>,
+
+    /// A second detector's predictions, for a paired comparison
+    #[arg(long, value_name = "PREDICTIONS")]
+    pub compare: Option<PathBuf>,
+
+    /// The second detector's predictions for the validation rows
+    #[arg(long, value_name = "FILE", requires = "compare", requires = "valid")]
+    pub compare_valid: Option<PathBuf>,
+
+    /// The false positive rate at which VD-S is taken
+    #[arg(long, value_name = "P", default_value_t = 0.005, value_parser = probability)]
+    pub fpr: f64,
+
+    /// Flag the scores that reach this [default: from --valid, or the file's labels, or 0.5]
+    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
+    pub threshold: Option<f64>,
+
+    /// How many bootstrap resamples to draw
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
+    pub resamples: u32,
+
+    /// Seeds the resamples
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// How inputs are read.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: InputOptions,
+}
+
+/// How a detector did.
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    /// What it was judged on.
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// The measures.
+    #[serde(flatten)]
+    pub evaluation: Evaluation,
+}
+
+/// What a detector was judged on.
+#[derive(Debug, Serialize)]
+pub struct Counts {
+    /// The rows.
+    pub rows: usize,
+    /// How many are vulnerable.
+    pub vulnerable: usize,
+    /// The pairs.
+    pub pairs: usize,
+    /// What reading left out.
+    #[serde(flatten)]
+    pub set_aside: SetAside,
+}
+
+/// Measures the predictions. It writes no file.
+pub fn run(options: &Options) -> Result<Summary, Error> {
+    if options.valid.is_some() && options.compare.is_some() && options.compare_valid.is_none() {
+        return Err(Error::usage(
+            "with --valid, --compare needs --compare-valid, so that both detectors get their thresholds alike",
+        ));
+    }
+    let mut inputs = Inputs::new(&options.reading);
+    let mut read =
+        |path: Option<&PathBuf>| identified(inputs.read(&Vec::from_iter(path.cloned()))?.rows);
+    let (mut rows, paired, valid) =
+        (read(Some(&options.data))?, read(options.pairs.as_ref())?, read(options.valid.as_ref())?);
+    recover_fixes(&mut rows);
+    let pairs = match &options.pairs {
+        Some(path) => consecutive_pairs(&paired).ok_or_else(|| {
+            Error::usage(format!(
+                "{} is not a paired file: each vulnerable row must be followed by its fix",
+                path.display()
+            ))
+        })?,
+        None => consecutive_pairs(&rows).unwrap_or_else(|| recovered_pairs(&rows)),
+    };
+    let mut subject = |test: &PathBuf, valid: &Option<PathBuf>| {
+        let mut read = |path: &PathBuf| Predictions::read(path, &mut inputs.intake);
+        Ok::<_, Error>(Subject { test: read(test)?, valid: valid.as_ref().map(read).transpose()? })
+    };
+    let first = subject(&options.predictions, &options.valid_predictions)?;
+    let rival =
+        options.compare.as_ref().map(|path| subject(path, &options.compare_valid)).transpose()?;
+    let settings = Settings {
+        fpr: options.fpr,
+        threshold: options.threshold,
+        resamples: options.resamples as usize,
+        seed: options.seed,
+    };
+    let evaluation = evaluate(&rows, &pairs, &valid, &first, rival.as_ref(), settings)?;
+    let vulnerable = rows.iter().filter(|row| row.is_vulnerable()).count();
+    Ok(Summary {
+        counts: Counts {
+            rows: rows.len(),
+            vulnerable,
+            pairs: pairs.len(),
+            set_aside: inputs.set_aside(),
+        },
+        evaluation,
+    })
+}
+
+/// `rows`, provided that an `idx` names one function. A paired file may repeat a row.
+fn identified(rows: Vec<Row>) -> Result<Vec<Row>, Error> {
+    let by_idx = rows.iter().sorted_by_key(|row| row.own_idx());
+    match by_idx.tuple_windows().find(|(a, b)| a.own_idx() == b.own_idx() && a.func != b.func) {
+        Some((row, _)) => Err(Error::usage(format!(
+            "{}: two different functions have idx {}",
+            row.file,
+            row.own_idx()
+        ))),
+        None => Ok(rows),
+    }
+}
+
+impl Report for Summary {
+    fn details(&self) -> String {
+        let Evaluation { metrics, intervals, baselines, comparison, recall_by_cwe, .. } =
+            &self.evaluation;
+        let percent = |value: Option<&f64>| {
+            value.map_or("-".to_owned(), |value| format!("{:.2}", 100.0 * value))
+        };
+        let interval = |ends: Option<&[f64; 2]>| {
+            ends.map_or("-".to_owned(), |[low, high]| {
+                format!("{} to {}", percent(Some(low)), percent(Some(high)))
+            })
+        };
+        let mut text = format!(
+            "{:<14}{:>8}{:>18}{:>17}{:>14}",
+            "in percent", "result", "95% interval", "flag everything", "length alone"
+        );
+        if comparison.is_some() {
+            _ = write!(text, "{:>10}{:>12}{:>18}", "compared", "difference", "95% interval");
+        }
+        for (name, value) in &metrics.0 {
+            let [everything, length] = [&baselines.flag_everything, &baselines.length_alone]
+                .map(|baseline| percent(baseline.get(name)));
+            _ = write!(
+                text,
+                "\n{name:<14}{:>8}{:>18}{everything:>17}{length:>14}",
+                percent(Some(value)),
+                interval(intervals.get(name))
+            );
+            if let Some(other) = comparison {
+                let [theirs, difference] =
+                    [&other.metrics, &other.differences].map(|values| percent(values.get(name)));
+                _ = write!(
+                    text,
+                    "{theirs:>10}{difference:>12}{:>18}",
+                    interval(other.intervals.get(name))
+                );
+            }
+        }
+        text.push('\n');
+        for cwe in recall_by_cwe.iter().take(LISTED_CWES) {
+            _ = writeln!(
+                text,
+                "{:<14}{:>8}  recall, of {} rows",
+                cwe.cwe,
+                percent(Some(&cwe.recall)),
+                cwe.rows
+            );
+        }
+        text
+    }
+
+    fn brief(&self) -> String {
+        summary::to_text(&self.counts)
+    }
+}
