@@ -41,6 +41,10 @@ fn big_vul_reads_the_same_however_it_was_saved() {
         BIG_VUL.replace(',', ";"),
         BIG_VUL.replace(',', "\t"),
         format!("{}\n{body}", header.to_uppercase()),
+        format!(
+            "{}\r{body}",
+            header.replace("func_before", "Func Before").replace("commit_id", "Commit Id")
+        ),
         BIG_VUL.replace("C,1,", "C,True,").replace("CPP,0,", "CPP,FALSE,"),
         format!("Export of func data, March\n\n{header}\n\n,,,,,,,,\n{body}\n"),
     ] {

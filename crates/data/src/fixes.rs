@@ -14,8 +14,10 @@ use crate::provenance::abbreviation;
 /// A fix has the same name, and this share of its tokens in common.
 const LEAST_SIMILARITY: f64 = 0.8;
 
-/// Of very many functions with one name, only this many of the nearest in length are compared.
-const MOST_COMPARED: usize = 48;
+/// Of very many functions with one name, only this many of the nearest in length are compared, and
+/// only the most promising of those are aligned.
+const MOST_COMPARED: usize = 32;
+const MOST_ALIGNED: usize = 4;
 
 /// A header is looked for in this many bytes before the whole function is.
 const HEADER_BYTES: usize = 256;
@@ -104,18 +106,26 @@ pub(crate) fn find_fixes<'t, E: Send>(
 fn most_similar(vulnerable: &str, candidates: &[(usize, Cow<str>)]) -> Option<usize> {
     let tokens = Tokens::new(vulnerable);
     let bag = Bag::of(&tokens);
-    let (mut best, mut to_beat) = (None, LEAST_SIMILARITY);
-    for (position, text) in candidates {
+    // Aligning is slow, and counting tokens gives an upper bound that rules most candidates out.
+    let bounded = candidates.iter().map(|(position, text)| {
         let other = Tokens::new(text);
-        // Aligning is slow where little is shared, and counting tokens gives an upper bound.
-        if bag.overlap(&Bag::of(&other)) >= to_beat && !tokens.same_as(&other) {
-            let similarity = tokens.similarity(&other);
-            if similarity > to_beat || (best.is_none() && similarity == to_beat) {
-                (best, to_beat) = (Some(*position), similarity);
-            }
-        }
+        (bag.overlap(&Bag::of(&other)), *position, other)
+    });
+    let hopeful =
+        bounded.filter(|(bound, _, other)| *bound >= LEAST_SIMILARITY && !tokens.same_as(other));
+    let mut best: Option<(f64, usize)> = None;
+    for (bound, position, other) in hopeful.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(MOST_ALIGNED)
+    {
+        let beats_best = |similarity: f64| {
+            best.map_or(similarity >= LEAST_SIMILARITY, |(best, _)| similarity > best)
+        };
+        let similarity = beats_best(bound).then(|| tokens.similarity(&other));
+        best = similarity
+            .filter(|&similarity| beats_best(similarity))
+            .map(|similarity| (similarity, position))
+            .or(best);
     }
-    best
+    best.map(|(_, position)| position)
 }
 
 /// How many tokens fall in each of a few hundred classes.

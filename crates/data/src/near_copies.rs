@@ -83,13 +83,7 @@ pub struct NearCopies {
 impl NearCopies {
     /// Indexes `functions`.
     pub fn new(functions: Vec<Shingles>) -> Self {
-        let total: usize = functions.iter().map(|shingles| shingles.0.len()).sum();
-        let mut frequencies = vec![0u8; total.next_power_of_two()];
-        let mask = frequencies.len() - 1;
-        for &shingle in functions.iter().flat_map(|shingles| &shingles.0) {
-            let count = &mut frequencies[shingle as usize & mask];
-            *count = count.saturating_add(1);
-        }
+        let frequencies = frequencies(&functions);
         let mut index =
             Self { functions, frequencies, postings: Vec::new(), directory: Vec::new() };
         let entries =
@@ -141,13 +135,12 @@ impl NearCopies {
     }
 
     fn range_of(&self, shingle: u32) -> usize {
-        ((u64::from(shingle) * (self.directory.len() as u64 - 1)) >> 32) as usize
+        slot(shingle, self.directory.len() - 1)
     }
 
     /// As many of the rarest shingles as a near-copy could lack, and one more, with their frequencies.
     fn rarest(&self, shingles: &Shingles) -> impl Iterator<Item = (u8, u32)> + use<> {
-        let frequency =
-            |shingle: u32| self.frequencies[shingle as usize & (self.frequencies.len() - 1)];
+        let frequency = |shingle: u32| self.frequencies[slot(shingle, self.frequencies.len())];
         let mut ranked: Vec<u64> = shingles
             .0
             .iter()
@@ -159,4 +152,29 @@ impl NearCopies {
         }
         ranked.into_iter().take(may_lack + 1).map(|packed| ((packed >> 32) as u8, packed as u32))
     }
+}
+
+/// Counts the shingles that fall in each slot. Each thread owns one range of slots, and since a
+/// function's shingles are sorted, one run of them.
+fn frequencies(functions: &[Shingles]) -> Vec<u8> {
+    let slots = 1 + functions.iter().map(|shingles| shingles.0.len()).sum::<usize>();
+    let mut counts = vec![0u8; slots];
+    let share = slots.div_ceil(rayon::current_num_threads());
+    counts.par_chunks_mut(share).enumerate().for_each(|(part, counts)| {
+        for Shingles(shingles) in functions {
+            let [start, end] = [part, part + 1].map(|part| {
+                shingles.partition_point(|&shingle| slot(shingle, slots) < part * share)
+            });
+            for &shingle in &shingles[start..end] {
+                let count = &mut counts[slot(shingle, slots) - part * share];
+                *count = count.saturating_add(1);
+            }
+        }
+    });
+    counts
+}
+
+/// Which of `slots` equal ranges `shingle` is in.
+fn slot(shingle: u32, slots: usize) -> usize {
+    ((u128::from(shingle) * slots as u128) >> 32) as usize
 }

@@ -79,7 +79,8 @@ impl<'a> Names<'a> {
 
 fn usual(name: String) -> String {
     let capitals = name.trim().to_ascii_uppercase();
-    match SPELLINGS.get(&capitals) {
+    // A spreadsheet's `Commit Date` is `commit_date`.
+    match SPELLINGS.get(&capitals).or_else(|| SPELLINGS.get(&capitals.replace([' ', '-'], "_"))) {
         Some(&(usual, is_meaningful)) if is_meaningful || name == capitals => usual.to_owned(),
         _ => name,
     }

@@ -92,8 +92,10 @@ fn builder(separator: u8) -> ReaderBuilder {
 /// The first line that some separator makes a header, or a row of data that needs none.
 fn dialect(start: &[u8], header: &dyn Header) -> Option<Dialect> {
     let mut bytes_above = 0;
-    for (lines_above, line) in
-        start.split_inclusive(|&byte| byte == b'\n').take(MOST_TITLE_LINES).enumerate()
+    for (lines_above, line) in start
+        .chunk_by(|&byte, &next| byte != b'\n' && (byte != b'\r' || next == b'\n'))
+        .take(MOST_TITLE_LINES)
+        .enumerate()
     {
         for separator in SEPARATORS {
             let Some(Ok(record)) = builder(separator).from_reader(line).into_records().next()
