@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn measure(path: &Path) -> Result<(), Box<dyn Error>> {
     let inputs = vec![PathBuf::from(path)];
     let dataset = Dataset::read(&inputs, &Reading::default(), &mut Intake::default())?;
-    let corpus = Corpus::new(&dataset.rows);
+    let corpus = Corpus::new(&dataset.rows, &[]);
     let (hosts, _) = corpus.benign();
     println!("{}: {} hosts, {} threads", path.display(), hosts.len(), rayon::current_num_threads());
     let report = |name: &str, start: Instant| {

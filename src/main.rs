@@ -1,6 +1,6 @@
 //! The `vulsmith` command.
 
-// The parser makes many small allocations. This also serves its C code, and is a third faster.
+// The parser makes many small allocations. This allocator serves its C code too.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -60,3 +60,13 @@ fn a_generated_row_is_dropped_when_its_parent_is_held_out() {
         json!({ "excluded_parent": 1 })
     );
 }
+
+#[test]
+fn an_excluded_row_still_says_that_its_text_is_vulnerable() {
+    let sandbox = Sandbox::new();
+    let flawed = with(benign(0), json!({ "idx": 1, "target": 1, "cve": "CVE-2020-1" }));
+    sandbox.write_rows("in.jsonl", &[benign(0), flawed]);
+    sandbox.write_rows("test.jsonl", &[with(benign(2), json!({ "cve": "CVE-2020-1" }))]);
+    let summary = sandbox.run("augment in.jsonl --exclude test.jsonl -n all -o out.jsonl");
+    assert_eq!(summary["hosts_skipped"], json!({ "labelled_vulnerable_elsewhere": 1 }));
+}

@@ -21,7 +21,7 @@ pub fn unseen_benign_rows(
     seed: u64,
     skipped: &mut Tally,
 ) -> Vec<Row> {
-    let pool = Corpus::new(pool);
+    let pool = Corpus::new(pool, &[]);
     let (benign, set_aside) = pool.benign();
     skipped.add_all(set_aside);
     let fixes = pool.fix_rows();

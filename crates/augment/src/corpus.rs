@@ -25,8 +25,8 @@ pub struct Corpus<'c> {
 }
 
 impl<'c> Corpus<'c> {
-    /// Indexes `rows`.
-    pub fn new(rows: &'c [Row]) -> Self {
+    /// Indexes `rows`. The input's rows that were `left_out` still say which texts are vulnerable.
+    pub fn new(rows: &'c [Row], left_out: &[Row]) -> Self {
         let hashed = |host: Host<'c>| (TextHash::of(host.text), host);
         let functions: Vec<_> =
             rows.par_iter().map(|row| hashed(Host { row, text: &row.func })).collect();
@@ -36,8 +36,10 @@ impl<'c> Corpus<'c> {
             .collect();
         let (vulnerable, benign): (Vec<_>, Vec<_>) =
             functions.into_iter().partition(|(_, host)| host.row.is_vulnerable());
+        let flaws_left_out =
+            left_out.iter().filter(|row| row.is_vulnerable()).map(|row| TextHash::of(&row.func));
         let vulnerable: FxHashSet<TextHash> =
-            vulnerable.into_iter().map(|(hash, _)| hash).collect();
+            vulnerable.into_iter().map(|(hash, _)| hash).chain(flaws_left_out).collect();
 
         let mut corpus = Self {
             rows,

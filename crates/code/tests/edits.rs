@@ -78,6 +78,12 @@ fn an_operand_goes_with_its_line_break() {
 }
 
 #[test]
+fn a_term_goes_with_its_comment() {
+    let keep_left = |node: Node| Edit::keep_only(node.span(), node.sides().unwrap().0.span());
+    assert_edit("f() { g(n + 1 /* the end */); }", "f() { g(n); }", Kind::Binary, keep_left);
+}
+
+#[test]
 fn new_tokens_are_spaced_as_the_host_spaces_them() {
     let add_argument = |node: Node| {
         let first = node.parts().next().unwrap().span();

@@ -72,11 +72,11 @@ impl Exclusion {
             })
     }
 
-    /// Removes the rows that overlap the held-out set, and counts why.
-    pub fn remove_from(&self, rows: &mut Vec<Row>, dropped: &mut Tally) {
+    /// Removes the rows that overlap the held-out set, counts why, and returns them.
+    pub fn remove_from(&self, rows: &mut Vec<Row>, dropped: &mut Tally) -> Vec<Row> {
         let overlaps: Vec<_> = rows.par_iter().map(|row| self.overlap_of(row)).collect();
         dropped.extend(overlaps.iter().flatten());
         let mut overlaps = overlaps.into_iter();
-        rows.retain(|_| overlaps.next().flatten().is_none());
+        rows.extract_if(.., |_| overlaps.next().flatten().is_some()).collect()
     }
 }

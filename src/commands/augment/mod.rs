@@ -35,9 +35,9 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         ..Summary::default()
     };
     let mut unused_indices = dataset.unused_indices();
-    exclusion.remove_from(&mut dataset.rows, &mut summary.dropped);
+    let left_out = exclusion.remove_from(&mut dataset.rows, &mut summary.dropped);
 
-    let corpus = Corpus::new(&dataset.rows);
+    let corpus = Corpus::new(&dataset.rows, &left_out);
     let (mut fixes, vulnerable) = (corpus.fix_rows(), corpus.vulnerable().count());
     if vulnerable == 0 && !balance_pool.is_empty() {
         return Err(Error::Usage(

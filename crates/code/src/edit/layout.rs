@@ -188,6 +188,10 @@ impl<'t> Writer<'_, 't> {
             .into(),
             (true, true) if is_statement && ends_statement(last) => after,
             _ if left.hidden || matches!(left.text, "(" | "[") => before,
+            // A comment just after the removed code was about it.
+            _ if matches!(right.text, ")" | "]" | ";" | ",") && after.contains("/*") => {
+                gap_between(self.tokens, left, right).into()
+            }
             _ if matches!(right.text, ")" | "]" | ";" | ",") => after,
             (true, false) if !ends_with_operator(left) => after,
             _ => before,

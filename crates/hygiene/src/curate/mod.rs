@@ -29,20 +29,9 @@ pub struct Settings {
 /// Why a dataset cannot be curated as asked.
 #[derive(Debug, thiserror::Error)]
 pub enum CurateError {
-    /// Most rows lack a column that a step needs.
-    #[error("{missing} of {rows} rows have no `{column}`, which {step} needs; use {instead}")]
-    Lacking {
-        /// How many lack it.
-        missing: usize,
-        /// How many there are.
-        rows: usize,
-        /// The column.
-        column: &'static str,
-        /// The step.
-        step: &'static str,
-        /// The option that does without it.
-        instead: &'static str,
-    },
+    /// Most rows lack a column that a step needs. Each entry says which, and what does without it.
+    #[error("{}", .0.join("; and "))]
+    Lacking(Vec<String>),
     /// A date cannot be read.
     #[error(transparent)]
     Date(#[from] DateError),
@@ -169,31 +158,14 @@ fn check_columns(rows: &[Row], settings: Settings) -> Result<(), CurateError> {
         ),
         (settings.split == Split::Project, "project", "a split by project", "--split random"),
     ];
-    let lacking = |column| rows.iter().filter(|row| !row.knows(column)).count();
-    let unmet = needs
-        .into_iter()
-        .filter(|&(is_needed, column, ..)| is_needed && 2 * lacking(column) > rows.len())
-        .collect_vec();
-    match unmet[..] {
-        [] => Ok(()),
-        [(_, column, step, instead)] => Err(CurateError::Lacking {
-            missing: lacking(column),
-            rows: rows.len(),
-            column,
-            step,
-            instead,
-        }),
-        [(_, column, step, _), ..] => {
-            let instead = "--keep-labels, and as the split lacks its column too, --split random or --split project";
-            Err(CurateError::Lacking {
-                missing: lacking(column),
-                rows: rows.len(),
-                column,
-                step,
-                instead,
-            })
-        }
-    }
+    let complaint = |(is_needed, column, step, instead)| {
+        let (missing, all) = (rows.iter().filter(|row| !row.knows(column)).count(), rows.len());
+        (is_needed && 2 * missing > all).then(|| {
+            format!("{missing} of {all} rows have no `{column}`, which {step} needs: use {instead}")
+        })
+    };
+    let complaints = needs.into_iter().filter_map(complaint).collect_vec();
+    if complaints.is_empty() { Ok(()) } else { Err(CurateError::Lacking(complaints)) }
 }
 
 /// Whether a vulnerable row's fix changes nothing but layout and comments.
