@@ -134,3 +134,12 @@ fn data_stays_text_in_the_page_and_in_commands() {
     );
     assert!(summary["findings"][0]["fix"].as_str().unwrap().contains(" 'a;b.jsonl' "));
 }
+
+#[test]
+fn one_class_is_a_finding_but_no_rows_is_not() {
+    let sandbox = Sandbox::new();
+    sandbox.write_rows("benign.jsonl", &dataset(2, 0));
+    sandbox.write_rows("python.jsonl", &[with(benign(0), json!({ "lang": "Python" }))]);
+    assert_eq!(kinds(&sandbox.run("audit benign.jsonl")), ["balance"]);
+    assert_eq!(sandbox.run("audit python.jsonl")["findings"], json!([]));
+}

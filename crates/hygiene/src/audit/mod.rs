@@ -125,7 +125,7 @@ pub fn audit(rows: &[Row], tests: &[Vec<Row>]) -> Result<Audit, DateError> {
         .flatten(),
     );
     let has_both_classes = vulnerable > 0 && vulnerable < rows.len();
-    if !has_both_classes && pairs == 0 {
+    if !has_both_classes && pairs == 0 && !rows.is_empty() {
         let title =
             format!("every row is {}", if vulnerable > 0 { "vulnerable" } else { "benign" });
         findings.push(Finding {
