@@ -5,9 +5,12 @@ pub mod curate;
 
 use vulsmith_code::{Header, Tokens};
 
-/// The name of the function that `tokens` define, if they are one whole function.
-fn whole_function_name<'t>(tokens: &Tokens<'t>) -> Option<&'t str> {
-    Header::of(tokens)
-        .filter(|header| header.is_whole(tokens))
-        .map(|header| tokens.text(header.name))
+/// Whether `tokens` are one whole function.
+fn is_whole_function(tokens: &Tokens) -> bool {
+    Header::of(tokens).is_some_and(|header| header.is_whole(tokens))
+}
+
+/// The name of the function that `tokens` define, if they have a header.
+fn function_name<'t>(tokens: &Tokens<'t>) -> Option<&'t str> {
+    Header::of(tokens).map(|header| tokens.text(header.name))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use vulsmith_data::Row;
 use vulsmith_hygiene::audit::Remedy;
+use vulsmith_hygiene::curate::mostly_lacking;
 
 use super::Options;
 
@@ -24,11 +25,9 @@ impl Advisor {
             .iter()
             .map(|(ours, theirs)| format!("--column {}", quoted(&format!("{ours}={theirs}"))));
         let skipping = options.reading.skip_invalid.then(|| "--skip-invalid".to_owned());
-        let mostly_lacks =
-            |column| 2 * rows.iter().filter(|row| !row.knows(column)).count() > rows.len();
         let curating = [("commit_id", " --keep-labels"), ("commit_date", " --split random")]
             .into_iter()
-            .filter(|(column, _)| mostly_lacks(column));
+            .filter(|(column, _)| mostly_lacking(rows, column).is_some());
         Self {
             data: options
                 .inputs

@@ -1,8 +1,10 @@
 //! One thing that is wrong with a dataset.
 
 use serde::Serialize;
-use vulsmith_code::{Header, Tokens};
+use vulsmith_code::Tokens;
 use vulsmith_data::Row;
+
+use crate::function_name;
 
 const EXAMPLES: usize = 3;
 
@@ -138,7 +140,7 @@ impl Finding {
 impl Exhibit {
     fn of(row: &Row) -> Self {
         let tokens = Tokens::new(&row.func);
-        let name = Header::of(&tokens).map_or("", |header| tokens.text(header.name)).to_owned();
+        let name = function_name(&tokens).unwrap_or_default().to_owned();
         Self {
             file: row.file.to_string(),
             idx: row.own_idx(),

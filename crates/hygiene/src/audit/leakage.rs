@@ -27,15 +27,28 @@ pub struct Leakage {
     pub newer_training_rows: usize,
 }
 
-/// `dates` are those of the training rows.
+/// What each of `tests` shares with the training data.
 pub(super) fn measure(
     training: &Texts,
+    tests: &[Vec<Row>],
+    findings: &mut Vec<Finding>,
+) -> Result<Vec<Leakage>, DateError> {
+    if tests.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (provenance, dates) = (Provenance::new(training.rows), commit_dates(training.rows)?);
+    tests.iter().map(|test| measure_one(training, &provenance, &dates, test, findings)).collect()
+}
+
+/// `provenance` and `dates` are those of the training rows.
+fn measure_one(
+    training: &Texts,
+    provenance: &Provenance,
     dates: &[Option<i64>],
     test: &[Row],
     findings: &mut Vec<Finding>,
 ) -> Result<Leakage, DateError> {
     let file = test.first().map(|row| row.file.to_string()).unwrap_or_default();
-    let provenance = Provenance::new(training.rows);
     let mut count = |what: &str, find: &(dyn Fn(&Row) -> Option<usize> + Sync)| {
         let cases: Vec<_> =
             test.par_iter().filter_map(|row| Some([&training.rows[find(row)?], row])).collect();

@@ -12,14 +12,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 use vulsmith_code::Tokens;
-use vulsmith_data::{DateError, Row, Shingles, TextHash, commit_dates};
+use vulsmith_data::{DateError, Row, Shingles, TextHash};
 
 use self::copies::Texts;
 pub use self::finding::{Exhibit, Finding, Kind, Remedy, Severity};
 pub use self::leakage::Leakage;
 pub use self::shortcuts::Shortcuts;
 use self::traits::Traits;
-use crate::whole_function_name;
+use crate::is_whole_function;
 
 /// How many projects and CWEs are listed.
 const COMMONEST: usize = 10;
@@ -75,10 +75,9 @@ pub struct Share {
 pub fn audit(rows: &[Row], tests: &[Vec<Row>]) -> Result<Audit, DateError> {
     let examine = |row: &Row| {
         let tokens = Tokens::new(&row.func);
-        let name = whole_function_name(&tokens);
         (
             (TextHash::of(&row.func), Shingles::of_tokens(&tokens)),
-            (Traits::of(&tokens), name.is_some()),
+            (Traits::of(&tokens), is_whole_function(&tokens)),
         )
     };
     let (fingerprints, (traits, is_whole)): (Vec<_>, (Vec<_>, Vec<_>)) =
@@ -138,11 +137,7 @@ pub fn audit(rows: &[Row], tests: &[Vec<Row>]) -> Result<Audit, DateError> {
         });
     }
     let shortcuts = has_both_classes.then(|| shortcuts::measure(rows, &traits, &mut findings));
-    let dates = if tests.is_empty() { Vec::new() } else { commit_dates(rows)? };
-    let tests: Vec<_> = tests
-        .iter()
-        .map(|test| leakage::measure(&texts, &dates, test, &mut findings))
-        .try_collect()?;
+    let tests = leakage::measure(&texts, tests, &mut findings)?;
     findings.sort_by_key(|finding| (finding.severity, finding.kind, Reverse(finding.count)));
 
     let unequal = rows

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 use vulsmith_code::vocabulary::{has_word, words};
-use vulsmith_code::{Header, Tokens, hash_text};
+use vulsmith_code::{Tokens, hash_text};
 
 use super::Remedy;
+use crate::function_name;
 
 /// A sort of trait.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -133,7 +134,7 @@ impl Traits {
         };
         let listed =
             TRAITS.iter().rev().fold(0, |bits, (_, _, test)| bits << 1 | u32::from(test(&surface)));
-        let name = Header::of(tokens).map_or("", |header| tokens.text(header.name));
+        let name = function_name(tokens).unwrap_or_default();
         Self { listed, name: words(name).map(str::to_ascii_lowercase).sorted().dedup().join(" ") }
     }
 

@@ -3,8 +3,10 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vulsmith_code::{Header, Tokens};
+use vulsmith_code::Tokens;
 use vulsmith_data::{Advisories, Row, TextHash};
+
+use crate::function_name;
 
 /// Records in `label_rule` the rule that vouches for each vulnerable row. Returns why each row that
 /// is left without a label must go.
@@ -51,7 +53,7 @@ pub(super) fn label(rows: &mut [Row], advisories: &Advisories) -> Vec<Option<&'s
 /// Whether a CVE's text names the function, or names its file where no other function changed.
 fn nvd_check(row: &Row, is_alone_in_file: bool, advisories: &Advisories) -> bool {
     let tokens = Tokens::new(&row.func);
-    let function = Header::of(&tokens).map(|header| tokens.text(header.name));
+    let function = function_name(&tokens);
     let file = row
         .text("file_name")
         .filter(|_| is_alone_in_file)

@@ -10,7 +10,7 @@ use vulsmith_code::Tokens;
 use vulsmith_data::{Advisories, DateError, Exclusion, Row, TextHash};
 
 pub use self::split::Split;
-use crate::whole_function_name;
+use crate::is_whole_function;
 
 /// The splits' names, in order.
 pub const SPLITS: [&str; 3] = ["train", "valid", "test"];
@@ -110,9 +110,7 @@ pub fn curate(
     let labelled = pool.rows.iter().filter(|row| row.is_vulnerable()).count();
 
     pool.drop_where(|row| excluded.overlap_of(row).map(Into::into));
-    pool.drop_where(|row| {
-        whole_function_name(&Tokens::new(&row.func)).is_none().then_some("broken")
-    });
+    pool.drop_where(|row| (!is_whole_function(&Tokens::new(&row.func))).then_some("broken"));
     pool.drop_where(|row| {
         (!row.is_vulnerable() && flawed.contains(&TextHash::of(&row.func)))
             .then_some("labelled_vulnerable_elsewhere")
@@ -147,6 +145,12 @@ pub fn curate(
     })
 }
 
+/// How many rows lack `column`, if most do. Then a step that needs it stops the run.
+pub fn mostly_lacking(rows: &[Row], column: &str) -> Option<usize> {
+    let missing = rows.iter().filter(|row| !row.knows(column)).count();
+    (2 * missing > rows.len()).then_some(missing)
+}
+
 fn check_columns(rows: &[Row], settings: Settings) -> Result<(), CurateError> {
     let needs = [
         (!settings.keep_labels, "commit_id", "labelling", "--keep-labels"),
@@ -158,11 +162,11 @@ fn check_columns(rows: &[Row], settings: Settings) -> Result<(), CurateError> {
         ),
         (settings.split == Split::Project, "project", "a split by project", "--split random"),
     ];
-    let complaint = |(is_needed, column, step, instead)| {
-        let (missing, all) = (rows.iter().filter(|row| !row.knows(column)).count(), rows.len());
-        (is_needed && 2 * missing > all).then(|| {
-            format!("{missing} of {all} rows have no `{column}`, which {step} needs: use {instead}")
-        })
+    let complaint = |(is_needed, column, step, instead): (bool, _, _, _)| {
+        let (missing, all) = (is_needed.then(|| mostly_lacking(rows, column))??, rows.len());
+        Some(format!(
+            "{missing} of {all} rows have no `{column}`, which {step} needs: use {instead}"
+        ))
     };
     let complaints = needs.into_iter().filter_map(complaint).collect_vec();
     if complaints.is_empty() { Ok(()) } else { Err(CurateError::Lacking(complaints)) }
@@ -199,7 +203,7 @@ fn fix_rows(rows: &[Row], flawed: &FxHashSet<TextHash>) -> Vec<Row> {
     let whole = rows
         .iter()
         .filter_map(Row::fix_row)
-        .filter(|fix| whole_function_name(&Tokens::new(&fix.func)).is_some());
+        .filter(|fix| is_whole_function(&Tokens::new(&fix.func)));
     whole
         .filter(|fix| {
             !flawed.contains(&TextHash::of(&fix.func)) && present.insert(TextHash::of(&fix.func))
