@@ -3,15 +3,13 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 use serde::Serialize;
 use vulsmith_data::{Error, Pair, Row};
 use vulsmith_ml::Scores;
 
+use crate::bench::truth_of;
 use crate::system::{System, Weights};
-use crate::{Named, Prediction, Predictions};
+use crate::{Bench, Named, Prediction, Predictions};
 
 /// The share of resamples left out at each end of an interval.
 const TAIL: f64 = 0.025;
@@ -88,15 +86,6 @@ pub struct CweRecall {
     pub recall: f64,
 }
 
-/// The rows that detectors are judged on.
-struct Bench<'r> {
-    rows: &'r [Row],
-    pairs: &'r [Pair<'r>],
-    valid: &'r [Row],
-    truth: Vec<bool>,
-    settings: Settings,
-}
-
 /// Evaluates `subject` on `rows` and `pairs`. Thresholds come from `valid`, unless that is empty.
 pub fn evaluate(
     rows: &[Row],
@@ -106,36 +95,23 @@ pub fn evaluate(
     rival: Option<&Subject>,
     settings: Settings,
 ) -> Result<Evaluation, Error> {
-    let bench = Bench { rows, pairs, valid, truth: truth_of(rows), settings };
+    let bench = Bench::new(rows, pairs, valid, settings);
     let (system, threshold) = bench.system_of(subject)?;
     let rival = rival.map(|rival| bench.system_of(rival)).transpose()?.map(|(system, _)| system);
-    let whole = Weights { rows: vec![1.0; rows.len()], pairs: vec![1.0; pairs.len()] };
-    let measure =
-        |system: &System, weights: &Weights| system.measure(&bench.truth, weights, settings.fpr);
-    let comparison = rival.map(|rival| {
-        let differences = |weights: &Weights| {
-            let theirs = measure(&rival, weights);
-            Named(
-                measure(&system, weights)
-                    .0
-                    .into_iter()
-                    .filter_map(|(name, ours)| Some((name, ours - theirs.get(name)?)))
-                    .collect(),
-            )
-        };
-        Comparison {
-            metrics: measure(&rival, &whole),
-            differences: differences(&whole),
-            intervals: bench.intervals(&differences),
-        }
+    let comparison = rival.map(|rival| Comparison {
+        metrics: bench.measure(&rival),
+        differences: bench.measure(&system).less(&bench.measure(&rival)),
+        intervals: bench.intervals(|weights| {
+            bench.measure_under(&system, weights).less(&bench.measure_under(&rival, weights))
+        }),
     });
     Ok(Evaluation {
-        metrics: measure(&system, &whole),
+        metrics: bench.measure(&system),
         threshold,
-        intervals: bench.intervals(&|weights| measure(&system, weights)),
+        intervals: bench.intervals(|weights| bench.measure_under(&system, weights)),
         baselines: Baselines {
-            flag_everything: measure(&bench.scoring_by(|_| 1.0), &whole),
-            length_alone: measure(&bench.scoring_by(|row| row.func.len() as f64), &whole),
+            flag_everything: bench.measure(&bench.flag_everything()),
+            length_alone: bench.measure(&bench.length_alone()),
         },
         comparison,
         recall_by_cwe: recall_by_cwe(rows, &system.flags),
@@ -193,44 +169,9 @@ impl Bench<'_> {
         Ok((system, threshold))
     }
 
-    /// A baseline that gives each row `score`.
-    fn scoring_by(&self, score: fn(&Row) -> f64) -> System {
-        let tuning = if self.valid.is_empty() { self.rows } else { self.valid };
-        let curve = Scores::new(tuning.iter().map(score)).curve(&truth_of(tuning), |_| 1.0);
-        let threshold = curve.threshold_of_best_f1();
-        System {
-            flags: self.rows.iter().map(|row| score(row) >= threshold).collect(),
-            pair_flags: self
-                .pairs
-                .iter()
-                .map(|pair| pair.map(|row| score(row) >= threshold))
-                .collect(),
-            scores: Some(Scores::new(self.rows.iter().map(score))),
-            strict_threshold: Some(curve.threshold_within(self.settings.fpr)),
-        }
-    }
-
-    /// Percentile intervals. Rows are resampled within their class, so that each resample has both.
-    fn intervals(&self, measure: &(dyn Fn(&Weights) -> Named<f64> + Sync)) -> Named<[f64; 2]> {
-        let classes = [true, false]
-            .map(|class| self.truth.iter().positions(|&truth| truth == class).collect_vec());
-        let resample = |number: usize| {
-            let mut random = ChaCha8Rng::seed_from_u64(self.settings.seed);
-            random.set_stream(number as u64);
-            let mut weights =
-                Weights { rows: vec![0.0; self.rows.len()], pairs: vec![0.0; self.pairs.len()] };
-            for class in &classes {
-                class
-                    .iter()
-                    .for_each(|_| weights.rows[class[random.random_range(0..class.len())]] += 1.0);
-            }
-            self.pairs
-                .iter()
-                .for_each(|_| weights.pairs[random.random_range(0..self.pairs.len())] += 1.0);
-            measure(&weights)
-        };
-        let samples: Vec<Named<f64>> =
-            (0..self.settings.resamples).into_par_iter().map(resample).collect();
+    /// Percentile intervals.
+    fn intervals(&self, measure: impl Fn(&Weights) -> Named<f64> + Sync) -> Named<[f64; 2]> {
+        let samples = self.resampled(measure);
         let interval = |(position, &(name, _)): (usize, &(&'static str, f64))| {
             let values = samples
                 .iter()
@@ -248,10 +189,6 @@ impl Bench<'_> {
                 .collect(),
         )
     }
-}
-
-fn truth_of(rows: &[Row]) -> Vec<bool> {
-    rows.iter().map(Row::is_vulnerable).collect()
 }
 
 fn recall_by_cwe(rows: &[Row], flags: &[bool]) -> Vec<CweRecall> {

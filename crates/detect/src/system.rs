@@ -14,6 +14,18 @@ impl<T> Named<T> {
     }
 }
 
+impl Named<f64> {
+    /// Each value that `other` has too, less that one.
+    pub(crate) fn less(&self, other: &Self) -> Self {
+        Self(
+            self.0
+                .iter()
+                .filter_map(|&(name, ours)| Some((name, ours - other.get(name)?)))
+                .collect(),
+        )
+    }
+}
+
 impl<T: Serialize> Serialize for Named<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
@@ -26,19 +38,21 @@ pub(crate) struct Weights {
     pub pairs: Vec<f64>,
 }
 
-pub(crate) struct System {
+/// What a detector said of a bench's rows and pairs.
+#[derive(Debug)]
+pub struct System {
     /// Whether it flags each row.
-    pub flags: Vec<bool>,
+    pub(crate) flags: Vec<bool>,
     /// Whether it flags each pair's vulnerable function, and its fix.
-    pub pair_flags: Vec<[bool; 2]>,
-    pub scores: Option<Scores>,
+    pub(crate) pair_flags: Vec<[bool; 2]>,
+    pub(crate) scores: Option<Scores>,
     /// VD-S's threshold, if validation data fixed it.
-    pub strict_threshold: Option<f64>,
+    pub(crate) strict_threshold: Option<f64>,
 }
 
 impl System {
     /// Every measure that its answers allow. VD-S is taken at the false positive rate `fpr`.
-    pub fn measure(&self, truth: &[bool], weights: &Weights, fpr: f64) -> Named<f64> {
+    pub(crate) fn measure(&self, truth: &[bool], weights: &Weights, fpr: f64) -> Named<f64> {
         let counts = Confusion::of(
             itertools::izip!(truth, &self.flags, &weights.rows)
                 .map(|(&truth, &flag, &weight)| (truth, flag, weight)),

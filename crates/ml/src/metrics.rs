@@ -118,6 +118,12 @@ impl Curve {
             .sum()
     }
 
+    /// The precision at the highest threshold whose recall reaches `recall`.
+    pub fn precision_at(&self, recall: f64) -> f64 {
+        let reached = self.points.partition_point(|(_, counts)| counts.recall() < recall);
+        self.points.get(reached).map_or(0.0, |(_, counts)| counts.precision())
+    }
+
     /// The lowest threshold whose false positive rate is at most `limit`.
     pub fn threshold_within(&self, limit: f64) -> f64 {
         self.points
