@@ -47,6 +47,14 @@ enum Command {
     /// Clean labels and split without leaks, by PrimeVul's recipe
     #[command(after_help = "Example:\n  vulsmith curate CVEfixes.db megavul.json -o curated")]
     Curate(curate::Options),
+    /// Train a detector, and choose its threshold
+    #[command(
+        after_help = "Example:\n  vulsmith train train.jsonl --valid valid.jsonl -o fast.model"
+    )]
+    Train(crate::train::Options),
+    /// Score every function with a trained detector
+    #[command(after_help = "Example:\n  vulsmith predict fast.model test.jsonl -o predictions.txt")]
+    Predict(crate::predict::Options),
     /// Measure any detector's predictions, beside the baselines that it has to beat
     #[command(
         after_help = "Example:\n  vulsmith evaluate test.jsonl predictions.txt --pairs test_paired.jsonl"
@@ -78,6 +86,8 @@ impl Cli {
             Command::Convert(options) => self.print(&convert::run(options)?),
             Command::Audit(options) => self.print(&audit::run(options)?),
             Command::Curate(options) => self.print(&curate::run(options)?),
+            Command::Train(options) => self.print(&crate::train::run(options)?),
+            Command::Predict(options) => self.print(&crate::predict::run(options)?),
             Command::Evaluate(options) => self.print(&evaluate::run(options)?),
         })
     }

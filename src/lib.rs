@@ -11,7 +11,7 @@ mod model;
 mod progress;
 mod summary;
 
-pub use commands::{audit, augment, convert, curate, evaluate, learn};
+pub use commands::*;
 pub use error::Error;
 pub use files::{InputOptions, SetAside};
 pub use model::{LocalizerKind, ModelOptions};

@@ -6,3 +6,5 @@ pub mod convert;
 pub mod curate;
 pub mod evaluate;
 pub mod learn;
+pub mod predict;
+pub mod train;

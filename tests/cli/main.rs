@@ -11,3 +11,4 @@ mod inputs;
 mod learn;
 mod outputs;
 mod sandbox;
+mod train;

@@ -1,0 +1,42 @@
+//! Works out each function's features once.
+
+use std::sync::{Arc, RwLock};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
+
+const UNPOISONED: &str = "nothing that holds the lock can panic";
+
+/// Features by a hash of the exact text. PrimeVul's rule for copies would not do, since it takes
+/// `// a⏎b` for `// a b`, and a score would depend on which came first.
+pub struct FeatureCache<F> {
+    featurise: fn(&str) -> F,
+    known: RwLock<FxHashMap<u128, Arc<F>>>,
+}
+
+impl<F: Send + Sync> FeatureCache<F> {
+    /// An empty cache of what `featurise` gives.
+    pub fn new(featurise: fn(&str) -> F) -> Self {
+        Self { featurise, known: RwLock::default() }
+    }
+
+    /// The features of each of `functions`.
+    pub fn of(&self, functions: &[&str]) -> Vec<Arc<F>> {
+        let keys: Vec<u128> = functions.par_iter().map(|text| xxh3_128(text.as_bytes())).collect();
+        // No lock is held across parallel work, during which this thread may take up another fit.
+        let missing = {
+            let known = self.known.read().expect(UNPOISONED);
+            let unknown = keys.iter().zip(functions).filter(|(key, _)| !known.contains_key(key));
+            unknown.unique_by(|&(key, _)| key).collect_vec()
+        };
+        let made: Vec<_> = missing
+            .into_par_iter()
+            .map(|(&key, text)| (key, Arc::new((self.featurise)(text))))
+            .collect();
+        let mut known = self.known.write().expect(UNPOISONED);
+        known.extend(made);
+        keys.iter().map(|key| known[key].clone()).collect()
+    }
+}

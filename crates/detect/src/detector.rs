@@ -1,0 +1,58 @@
+//! The seam behind which every kind of detector stands.
+
+use crate::Error;
+
+/// One function to learn from.
+#[derive(Debug, Clone, Copy)]
+pub struct Example<'r> {
+    /// Its text.
+    pub text: &'r str,
+    /// Its label.
+    pub is_vulnerable: bool,
+    /// How much it counts, before classes are balanced.
+    pub weight: f32,
+    /// The position of its fix among the same examples.
+    pub fix: Option<usize>,
+    /// The same for its copies, its fix, its commit and the rows made from it. A detector that
+    /// divides its examples must keep these together.
+    pub family: u64,
+}
+
+/// What one fit is given. `train` has both classes; `valid` has both or is empty.
+#[derive(Debug, Clone, Default)]
+pub struct Examples<'r> {
+    /// To learn from.
+    pub train: Vec<Example<'r>>,
+    /// To choose between epochs or settings. The threshold is chosen on them afterwards.
+    pub valid: Vec<Example<'r>>,
+}
+
+/// A way of learning to score functions.
+///
+/// One detector serves any number of fits, from any thread. It remembers each function's features by
+/// a hash of its text, and the scorers that it fits share that memory.
+pub trait Detector: Send + Sync {
+    /// The name by which options and model files know it.
+    fn kind(&self) -> &'static str;
+
+    /// Works out the features of `functions` ahead of the fits and scorings that will need them.
+    fn featurise(&self, functions: &[&str]);
+
+    /// Learns from `examples`. The same examples and seed give the same scorer.
+    fn fit(&self, examples: &Examples, seed: u64) -> Result<Box<dyn Scorer>, Error>;
+
+    /// Reads what [`Scorer::to_bytes`] wrote.
+    fn load(&self, bytes: &[u8]) -> Result<Box<dyn Scorer>, Error>;
+}
+
+/// What a [`Detector`] has learnt.
+pub trait Scorer: Send + Sync {
+    /// For each function, parsed or not, a score from 0 to 1 that does not depend on the others.
+    fn scores(&self, functions: &[&str]) -> Result<Vec<f64>, Error>;
+
+    /// The 1-based lines that raise the score of `function`, the most suspicious first.
+    fn suspicious_lines(&self, function: &str) -> Vec<usize>;
+
+    /// All that is needed to score again.
+    fn to_bytes(&self) -> Vec<u8>;
+}

@@ -1,0 +1,41 @@
+//! Why a detector cannot be trained or used.
+
+use vulsmith_ml::Unreadable;
+
+/// Why a detector cannot be trained or used.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// A set lacks one of the two classes.
+    #[error("the {set} data has no usable {class} row, and it needs both classes")]
+    MissingClass {
+        /// `training` or `validation`.
+        set: &'static str,
+        /// `vulnerable` or `benign`.
+        class: &'static str,
+    },
+    /// The weights are not one to a row, or one is negative or not finite.
+    #[error("each training row needs one weight, finite and not negative")]
+    BadWeights,
+    /// The file is something else.
+    #[error("it is not a model that `vulsmith train` wrote")]
+    NotAModel,
+    /// Another release wrote the file.
+    #[error("it has format version {0}, which this release does not read; train it again")]
+    OtherVersion(u32),
+    /// The file is for a detector that this build lacks.
+    #[error("it is for the detector `{0}`, which this build does not have")]
+    UnknownKind(String),
+    /// The file was cut short or altered.
+    #[error("it is damaged; copy or train it again")]
+    Damaged,
+}
+
+impl From<Unreadable> for Error {
+    fn from(cause: Unreadable) -> Self {
+        match cause {
+            Unreadable::Foreign => Self::NotAModel,
+            Unreadable::Version(version) => Self::OtherVersion(version),
+            Unreadable::Damaged => Self::Damaged,
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Decides which functions are learnt from, and which judge the result.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use vulsmith_code::mix;
+use vulsmith_data::{Overlap, Row, Tally, TextHash};
+
+use super::families::families;
+use crate::{Error, Example};
+
+/// Without validation rows, one family in this many is held out.
+const HOLD_OUT_ONE_IN: usize = 10;
+
+/// A row's function, or its fix.
+#[derive(Clone, Copy)]
+pub(super) struct Member<'r> {
+    pub row: &'r Row,
+    pub text: &'r str,
+    pub hash: TextHash,
+    /// The hash of its fix.
+    pub fix: Option<TextHash>,
+    is_vulnerable: bool,
+    weight: f32,
+}
+
+/// The functions of one set.
+#[derive(Default)]
+pub(super) struct Members<'r>(Vec<Member<'r>>);
+
+impl<'r> Members<'r> {
+    pub fn of(rows: &[&'r Row], weights: Option<&[f32]>) -> Self {
+        let member = |(at, &row): (usize, &&'r Row)| Member {
+            row,
+            text: &row.func,
+            hash: TextHash::of(&row.func),
+            fix: row.fix().map(TextHash::of),
+            is_vulnerable: row.is_vulnerable(),
+            weight: weights.map_or(1.0, |weights| weights[at]),
+        };
+        Self(rows.par_iter().enumerate().map(member).collect())
+    }
+
+    /// Adds each fix that is not here already, as a benign function. Returns how many.
+    pub fn add_fixes(&mut self) -> usize {
+        let (mut present, before) = (self.hashes(|_| true), self.0.len());
+        let fixes = self.0.iter().filter_map(|member| {
+            let (text, hash) = member.row.fix().zip(member.fix)?;
+            let fix = Member { text, hash, fix: None, is_vulnerable: false, ..*member };
+            present.insert(hash).then_some(fix)
+        });
+        self.0.extend(fixes.collect_vec());
+        self.0.len() - before
+    }
+
+    pub fn drop_unusable(&mut self, dropped: &mut Tally) {
+        let vulnerable = self.hashes(|member| member.is_vulnerable);
+        self.drop("also_labelled_vulnerable", dropped, |member| {
+            !member.is_vulnerable && vulnerable.contains(&member.hash)
+        });
+        self.drop("no_weight", dropped, |member| member.weight == 0.0);
+    }
+
+    /// Leaves only the real functions that `train` does not have.
+    pub fn drop_unfit_to_judge(&mut self, train: &Self, dropped: &mut Tally) {
+        let seen = train.hashes(|member| !member.row.is_generated());
+        self.drop("generated", dropped, |member| member.row.is_generated());
+        self.drop("copy_of_training_row", dropped, |member| seen.contains(&member.hash));
+    }
+
+    pub fn drop_children_of(&mut self, held_out: &Self, dropped: &mut Tally) {
+        let parents = held_out.hashes(|_| true);
+        self.drop(Overlap::Parent.into(), dropped, |member| {
+            member.row.parent_hashes().any(|parent| parents.contains(&parent))
+        });
+    }
+
+    /// Takes out the real functions of a tenth of the families, of those with a flaw and of those
+    /// without; or none, if that would leave either side with one class.
+    pub fn hold_out(&mut self, seed: u64, dropped: &mut Tally) -> Self {
+        let families = families(&self.0);
+        let real = || self.0.iter().zip(&families).filter(|(member, _)| !member.row.is_generated());
+        let mut has_flaw = FxHashMap::<u64, bool>::default();
+        real().for_each(|(member, &family)| {
+            *has_flaw.entry(family).or_default() |= member.is_vulnerable
+        });
+        let shuffled =
+            has_flaw.into_iter().sorted_by_key(|&(family, flawed)| (flawed, mix(seed, family)));
+        let shuffled = shuffled.collect_vec();
+        let chosen: FxHashSet<u64> = shuffled
+            .chunk_by(|a, b| a.1 == b.1)
+            .flat_map(|stratum| stratum.iter().skip(HOLD_OUT_ONE_IN - 1).step_by(HOLD_OUT_ONE_IN))
+            .map(|&(family, _)| family)
+            .collect();
+        let sides = real().map(|(member, family)| (chosen.contains(family), member.is_vulnerable));
+        if sides.unique().count() < 4 {
+            return Self::default();
+        }
+        let mut is_chosen = families.iter().map(|family| chosen.contains(family));
+        let mut held_out =
+            Self(self.0.extract_if(.., |_| is_chosen.next() == Some(true)).collect());
+        held_out.drop(Overlap::Parent.into(), dropped, |member| member.row.is_generated());
+        dropped.add("held_out_for_validation", held_out.0.len());
+        held_out
+    }
+
+    pub fn expect_both_classes(&self, set: &'static str) -> Result<(), Error> {
+        let lacks = |label| self.0.iter().all(|member| member.is_vulnerable != label);
+        match [(true, "vulnerable"), (false, "benign")].into_iter().find(|&(label, _)| lacks(label))
+        {
+            Some((_, class)) => Err(Error::MissingClass { set, class }),
+            None => Ok(()),
+        }
+    }
+
+    pub fn examples(&self) -> Vec<Example<'r>> {
+        let benign = self.0.iter().zip(0..).filter(|(member, _)| !member.is_vulnerable);
+        let benign: FxHashMap<_, _> = benign.map(|(member, at)| (member.hash, at)).collect();
+        let example = |(&Member { text, is_vulnerable, weight, fix, .. }, family)| {
+            let fix = fix.and_then(|fix| benign.get(&fix).copied());
+            Example { text, is_vulnerable, weight, fix, family }
+        };
+        self.0.iter().zip(families(&self.0)).map(example).collect()
+    }
+
+    fn hashes(&self, is_wanted: impl Fn(&Member) -> bool) -> FxHashSet<TextHash> {
+        self.0.iter().filter(|member| is_wanted(member)).map(|member| member.hash).collect()
+    }
+
+    fn drop(&mut self, reason: &'static str, tally: &mut Tally, goes: impl Fn(&Member) -> bool) {
+        tally.add(reason, self.0.extract_if(.., |member| goes(member)).count());
+    }
+}

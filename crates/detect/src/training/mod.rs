@@ -1,0 +1,119 @@
+//! From rows to a model: what is the same for every detector.
+
+mod families;
+mod members;
+
+use serde::Serialize;
+use vulsmith_data::{Row, Tally};
+use vulsmith_ml::Scores;
+
+use self::members::Members;
+use crate::{Detector, Error, Example, Examples, Model};
+
+/// The threshold when there are too few rows to hold any out.
+const DEFAULT_THRESHOLD: f64 = 0.5;
+
+/// What to train on.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Training<'r> {
+    /// The rows to learn from. Each `func_after` makes a pair, and counts as a benign function.
+    pub rows: &'r [&'r Row],
+    /// How much each row counts. Without them, all count the same.
+    pub weights: Option<&'r [f32]>,
+    /// The rows to choose the threshold on. Without them, a tenth of `rows` is held out.
+    pub valid: Option<&'r [&'r Row]>,
+    /// Seeds the fit, and the choice of rows to hold out.
+    pub seed: u64,
+}
+
+/// What a model was trained on, and how it does on the validation rows.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct TrainingReport {
+    /// The fixes that were not rows, and were added as benign functions.
+    pub fixes_added: usize,
+    /// The functions that were not learnt from, by reason.
+    pub dropped: Tally,
+    /// The functions that were.
+    pub trained_on: usize,
+    /// How many of them are vulnerable.
+    pub vulnerable: usize,
+    /// How many of those have their fix among them.
+    pub pairs: usize,
+    /// The validation rows that were left out, by reason.
+    pub validation_dropped: Tally,
+    /// `None` if there were too few rows to hold any out.
+    pub validation: Option<Validation>,
+}
+
+/// How a model does on the rows that its threshold was chosen on.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Validation {
+    /// The rows.
+    pub rows: usize,
+    /// How many are vulnerable.
+    pub vulnerable: usize,
+    /// Average precision.
+    pub pr_auc: f64,
+    /// F1 at the threshold, which is the best that any threshold gives.
+    pub f1: f64,
+}
+
+/// Fits `detector`, and gives it the threshold with the best F1 on the validation rows.
+pub fn train(
+    detector: &dyn Detector,
+    training: &Training,
+) -> Result<(Model, TrainingReport), Error> {
+    let mut report = TrainingReport::default();
+    let examples = examples(training, &mut report)?;
+    report.trained_on = examples.train.len();
+    report.vulnerable = vulnerable_among(&examples.train);
+    report.pairs = examples.train.iter().filter_map(|example| example.fix).count();
+
+    let scorer = detector.fit(&examples, training.seed)?;
+    let mut threshold = DEFAULT_THRESHOLD;
+    if !examples.valid.is_empty() {
+        let (texts, truth): (Vec<_>, Vec<_>) =
+            examples.valid.iter().map(|example| (example.text, example.is_vulnerable)).unzip();
+        let curve = Scores::new(scorer.scores(&texts)?).curve(&truth, |_| 1.0);
+        threshold = curve.threshold_of_best_f1();
+        report.validation = Some(Validation {
+            rows: truth.len(),
+            vulnerable: vulnerable_among(&examples.valid),
+            pr_auc: curve.pr_auc(),
+            f1: curve.at(threshold).f1(),
+        });
+    }
+    Ok((Model { kind: detector.kind(), threshold, scorer }, report))
+}
+
+fn examples<'r>(
+    training: &Training<'r>,
+    report: &mut TrainingReport,
+) -> Result<Examples<'r>, Error> {
+    let Training { rows, weights, valid, seed } = *training;
+    let is_weight = |weight: &f32| weight.is_finite() && *weight >= 0.0;
+    if weights.is_some_and(|weights| weights.len() != rows.len() || !weights.iter().all(is_weight))
+    {
+        return Err(Error::BadWeights);
+    }
+    let mut train = Members::of(rows, weights);
+    report.fixes_added = train.add_fixes();
+    train.drop_unusable(&mut report.dropped);
+    train.expect_both_classes("training")?;
+    let valid = match valid {
+        Some(rows) => {
+            let mut valid = Members::of(rows, None);
+            valid.drop_unfit_to_judge(&train, &mut report.validation_dropped);
+            valid.expect_both_classes("validation")?;
+            valid
+        }
+        None => train.hold_out(seed, &mut report.dropped),
+    };
+    train.drop_children_of(&valid, &mut report.dropped);
+    train.expect_both_classes("training")?;
+    Ok(Examples { train: train.examples(), valid: valid.examples() })
+}
+
+fn vulnerable_among(examples: &[Example]) -> usize {
+    examples.iter().filter(|example| example.is_vulnerable).count()
+}

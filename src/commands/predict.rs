@@ -1,0 +1,166 @@
+//! `vulsmith predict`: scores every function with a trained detector.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::{Map, Value};
+use vulsmith_data::{Destination, Row, Staged, sha256};
+use vulsmith_detect::Model;
+
+use crate::files::{Inputs, Outputs, Run};
+use crate::progress::Progress;
+use crate::train::DetectorKind;
+use crate::{Error, InputOptions, Report, SetAside};
+
+/// The columns that help a reader find a function.
+const LOCATION: [&str; 2] = ["project", "file_name"];
+
+/// The options of `vulsmith predict`.
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct Options {
+    /// A model from `vulsmith train`
+    #[arg(value_name = "MODEL")]
+    pub model: PathBuf,
+
+    /// A dataset file, a C/C++ file or a folder of sources
+    #[arg(value_name = "DATA")]
+    pub data: PathBuf,
+
+    /// Where to write: .txt for `idx<TAB>label<TAB>probability`, or .jsonl, which adds the lines
+    #[arg(short, long, value_name = "PREDICTIONS")]
+    pub output: PathBuf,
+
+    /// How many suspicious lines to name for each function, in .jsonl
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    pub lines: usize,
+
+    /// How inputs are read.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: InputOptions,
+}
+
+/// What a run did.
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    /// The kind of detector.
+    pub detector: &'static str,
+    /// The functions scored.
+    pub rows: usize,
+    /// What reading left out.
+    #[serde(flatten)]
+    pub set_aside: SetAside,
+    /// The least score that is flagged.
+    pub threshold: f64,
+    /// The functions that reach it.
+    pub flagged: usize,
+}
+
+impl Report for Summary {}
+
+#[derive(Clone, Copy)]
+enum Format {
+    PrimeVul,
+    JsonLines,
+}
+
+/// One line of JSON Lines output.
+#[derive(Serialize)]
+struct Record {
+    idx: i64,
+    prediction: u8,
+    probability: f64,
+    lines: Vec<usize>,
+    #[serde(flatten)]
+    location: Map<String, Value>,
+}
+
+/// Scores the functions and writes the predictions.
+pub fn run(options: &Options) -> Result<Summary, Error> {
+    let files_read = [&options.model, &options.data];
+    let outputs =
+        Outputs::around(Destination::new(options.output.clone(), &files_read)?, &files_read)?;
+    let format = Format::of(&options.output)?;
+
+    let progress = Progress::new();
+    progress.stage("reading");
+    let (model, model_sha256) = load(&options.model)?;
+    let mut inputs = Inputs::new(&options.reading);
+    let rows = inputs.read(std::slice::from_ref(&options.data))?.rows;
+
+    progress.stage("scoring");
+    let scores = model.scores(&rows).map_err(Error::usage)?;
+    let file = format.stage(&outputs.main, &model, &rows, &scores, options.lines)?;
+
+    let summary = Summary {
+        detector: model.kind,
+        rows: rows.len(),
+        set_aside: inputs.set_aside(),
+        threshold: model.threshold,
+        flagged: scores.iter().filter(|&&score| model.flags(score)).count(),
+    };
+    let model_sha256 = Some(model_sha256);
+    let run = Run { command: "predict", seed: None, options, model_sha256, counts: &summary };
+    outputs.commit([file], &inputs, &run)?;
+    Ok(summary)
+}
+
+/// The model, and the SHA-256 of its file.
+fn load(path: &Path) -> Result<(Model, String), Error> {
+    let bytes = fs::read(path)
+        .map_err(|source| vulsmith_data::Error::Read { path: path.to_owned(), source })?;
+    let detector_of = |kind: &str| Some(DetectorKind::from_str(kind, false).ok()?.detector());
+    let model = Model::from_bytes(&bytes, detector_of).map_err(|cause| {
+        Error::Usage(format!("cannot use {} as a model: {cause}", path.display()))
+    })?;
+    Ok((model, sha256(&bytes)))
+}
+
+impl Format {
+    fn of(path: &Path) -> Result<Self, vulsmith_data::Error> {
+        let name = path.to_string_lossy().to_ascii_lowercase();
+        let uncompressed = name.trim_end_matches(".gz").trim_end_matches(".zst");
+        if name.ends_with(".txt") {
+            Ok(Self::PrimeVul)
+        } else if uncompressed.ends_with(".jsonl") {
+            Ok(Self::JsonLines)
+        } else {
+            let reason = "the name must end in .txt, or in .jsonl (then .gz or .zst if you like)";
+            Err(vulsmith_data::Error::Refused { path: path.to_owned(), reason })
+        }
+    }
+
+    fn stage(
+        self,
+        output: &Destination,
+        model: &Model,
+        rows: &[Row],
+        scores: &[f64],
+        most_lines: usize,
+    ) -> Result<Staged, vulsmith_data::Error> {
+        let label = |score| u8::from(model.flags(score));
+        match self {
+            Self::PrimeVul => {
+                let line = |(row, &score): (&Row, _)| {
+                    format!("{}\t{}\t{score}\n", row.own_idx(), label(score))
+                };
+                output.stage_bytes(rows.iter().zip(scores).map(line).join("").as_bytes())
+            }
+            Self::JsonLines => {
+                let record = |(row, &probability): (&Row, _)| {
+                    let mut lines = model.scorer.suspicious_lines(&row.func);
+                    lines.truncate(most_lines);
+                    let column = |&name: &&str| Some((name.into(), row.columns.get(name)?.clone()));
+                    let location = LOCATION.iter().filter_map(column).collect();
+                    let (idx, prediction) = (row.own_idx(), label(probability));
+                    Record { idx, prediction, probability, lines, location }
+                };
+                output.stage_lines(&rows.par_iter().zip(scores).map(record).collect::<Vec<_>>())
+            }
+        }
+    }
+}

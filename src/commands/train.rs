@@ -1,0 +1,136 @@
+//! `vulsmith train`: fits a detector, and chooses its threshold.
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use vulsmith_data::{Destination, Exclusion, Tally, recover_fixes};
+use vulsmith_detect::{Detector, Fast, Training, TrainingReport, train};
+
+use crate::files::{Inputs, Outputs, Run};
+use crate::progress::Progress;
+use crate::{Error, InputOptions, Report, SetAside};
+
+/// The detectors that this build has.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum DetectorKind {
+    /// Tokens and missing checks; needs only a CPU
+    #[default]
+    Fast,
+}
+
+impl DetectorKind {
+    /// A detector of this kind that has featurised nothing yet.
+    pub fn detector(self) -> Box<dyn Detector> {
+        match self {
+            Self::Fast => Box::new(Fast::default()),
+        }
+    }
+}
+
+/// The options of `vulsmith train`.
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+pub struct Options {
+    /// Labelled rows, or vulnerable functions with their fixes
+    #[arg(value_name = "DATA", required = true)]
+    pub data: Vec<PathBuf>,
+
+    /// Where to write the model
+    #[arg(short, long, value_name = "MODEL")]
+    pub output: PathBuf,
+
+    /// Rows to choose the threshold on [default: a tenth of DATA]
+    #[arg(long, value_name = "DATA")]
+    pub valid: Vec<PathBuf>,
+
+    /// Learn nothing from this set's copies, near-copies, commits and CVEs
+    #[arg(long, value_name = "DATA")]
+    pub exclude: Vec<PathBuf>,
+
+    /// The kind of detector
+    #[arg(long, value_enum, default_value_t)]
+    pub detector: DetectorKind,
+
+    /// Seeds the training, and the choice of rows to hold out
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// How inputs are read.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: InputOptions,
+}
+
+/// What a run did.
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    /// The kind of detector.
+    pub detector: DetectorKind,
+    /// The rows read from `DATA`.
+    pub rows_in: usize,
+    /// What reading left out.
+    #[serde(flatten)]
+    pub set_aside: SetAside,
+    /// What became of the rows.
+    #[serde(flatten)]
+    pub training: TrainingReport,
+    /// The least score that the model flags.
+    pub threshold: f64,
+}
+
+impl Report for Summary {
+    fn brief(&self) -> String {
+        let mut text = crate::summary::to_text(self);
+        if self.training.validation.is_none() {
+            text += "Too few rows to hold any out, so the threshold is not tuned. Give --valid.\n";
+        }
+        text
+    }
+}
+
+/// Trains a detector and writes its model.
+pub fn run(options: &Options) -> Result<Summary, Error> {
+    let files_read =
+        options.data.iter().chain(&options.valid).chain(&options.exclude).collect_vec();
+    let outputs =
+        Outputs::around(Destination::new(options.output.clone(), &files_read)?, &files_read)?;
+
+    let progress = Progress::new();
+    progress.stage("reading");
+    let mut inputs = Inputs::new(&options.reading);
+    let mut rows = inputs.read(&options.data)?.rows;
+    let mut valid = inputs.read(&options.valid)?.rows;
+    let exclusion = Exclusion::new(&inputs.read(&options.exclude)?.rows);
+    let (rows_in, mut excluded, mut valid_excluded) =
+        (rows.len(), Tally::default(), Tally::default());
+    recover_fixes(&mut rows);
+    exclusion.remove_from(&mut rows, &mut excluded);
+    exclusion.remove_from(&mut valid, &mut valid_excluded);
+
+    progress.stage("training");
+    let (rows, valid) = (rows.iter().collect_vec(), valid.iter().collect_vec());
+    let valid = (!options.valid.is_empty()).then_some(valid.as_slice());
+    let training = Training { rows: &rows, weights: None, valid, seed: options.seed };
+    let (model, mut training) =
+        train(&*options.detector.detector(), &training).map_err(|cause| {
+            let files = options.data.iter().map(|path| path.display()).join(", ");
+            Error::Usage(format!("cannot train on {files}: {cause}"))
+        })?;
+    training.dropped.add_all(&excluded);
+    training.validation_dropped.add_all(&valid_excluded);
+
+    let summary = Summary {
+        detector: options.detector,
+        rows_in,
+        set_aside: inputs.set_aside(),
+        training,
+        threshold: model.threshold,
+    };
+    let seed = Some(options.seed);
+    let run = Run { command: "train", seed, options, model_sha256: None, counts: &summary };
+    outputs.commit([outputs.main.stage_bytes(&model.to_bytes())?], &inputs, &run)?;
+    Ok(summary)
+}
