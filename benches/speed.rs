@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use rayon::prelude::*;
-use vulsmith::augment::{self, Count, Options};
+use vulsmith::augment::{self, Count, Options, Recipe};
 use vulsmith_augment::Corpus;
 use vulsmith_code::Function;
 use vulsmith_data::{Dataset, Intake, Reading};
@@ -52,7 +52,7 @@ fn measure(path: &Path) -> Result<(), Box<dyn Error>> {
 
     let folder = tempfile::tempdir()?;
     let options = Options {
-        count: Some(Count::All),
+        recipe: Recipe { count: Some(Count::All), ..Recipe::default() },
         ..Options::new(inputs, folder.path().join("out.jsonl"))
     };
     let start = Instant::now();

@@ -115,6 +115,12 @@ impl Cli {
     }
 }
 
+/// A group of options as the command line has them when none is given.
+pub(crate) fn defaults<T: clap::Args>() -> T {
+    let matches = T::augment_args(clap::Command::new("")).get_matches_from([""]);
+    T::from_arg_matches(&matches).expect("the group has no required option")
+}
+
 /// `text` without control characters. It may quote a stranger's data, which must not steer the terminal.
 fn inert(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")

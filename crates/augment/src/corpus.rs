@@ -1,8 +1,11 @@
 //! The input, indexed by text.
 
+use std::collections::hash_map::Entry;
+
+use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
-use vulsmith_data::{Row, Tally, TextHash};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vulsmith_data::{Label, Row, Tally, TextHash};
 
 /// A function that new rows are made from.
 #[derive(Debug, Clone, Copy)]
@@ -13,13 +16,43 @@ pub struct Host<'c> {
     pub text: &'c str,
 }
 
+impl<'c> From<&'c Row> for Host<'c> {
+    fn from(row: &'c Row) -> Self {
+        Self { row, text: &row.func }
+    }
+}
+
+impl Host<'_> {
+    /// Whether it is a vulnerable row's function, and not its fix.
+    pub fn is_vulnerable(self) -> bool {
+        self.row.is_vulnerable() && self.text == self.row.func
+    }
+
+    /// A row for `text`, which was made from this function and `lender`. It has a flaw if either
+    /// does, and the CVE and CWE of that flaw, so that excluding the CVE finds it.
+    pub fn heir(self, text: String, lender: Host) -> Row {
+        let flawed = [self, lender].into_iter().find(|parent| parent.is_vulnerable());
+        let mut row = self.row.sibling(text, flawed.map_or(Label::Benign, |_| Label::Vulnerable));
+        let inherited: &[_] = if flawed.is_some() { &["cve", "cwe"] } else { &["cve"] };
+        for &column in inherited {
+            let value = flawed.unwrap_or(self).row.columns.get(column);
+            value.into_iter().for_each(|value| row.set(column, value));
+        }
+        row
+    }
+}
+
 /// The input's rows, and which of their texts may stand as benign.
 #[derive(Debug)]
 pub struct Corpus<'c> {
     rows: &'c [Row],
     /// Each distinct benign text: the benign rows first, then the fixes that are not among them.
     benign: Vec<Host<'c>>,
-    texts: FxHashSet<TextHash>,
+    texts: FxHashMap<TextHash, Host<'c>>,
+    /// The texts that any row labels vulnerable.
+    flawed: FxHashSet<TextHash>,
+    /// The rows that lend flaws, if they are not the input's.
+    donors: Option<&'c [Row]>,
     /// Why other benign rows and fixes are not in `benign`.
     set_aside: Tally,
 }
@@ -27,31 +60,34 @@ pub struct Corpus<'c> {
 impl<'c> Corpus<'c> {
     /// Indexes `rows`. The input's rows that were `left_out` still say which texts are vulnerable.
     pub fn new(rows: &'c [Row], left_out: &[Row]) -> Self {
+        Self::with_donors(rows, None, left_out)
+    }
+
+    /// As [`Self::new`], where `donors` lend flaws in place of the input's vulnerable rows.
+    pub fn with_donors(rows: &'c [Row], donors: Option<&'c [Row]>, left_out: &[Row]) -> Self {
         let hashed = |host: Host<'c>| (TextHash::of(host.text), host);
-        let functions: Vec<_> =
-            rows.par_iter().map(|row| hashed(Host { row, text: &row.func })).collect();
+        let functions: Vec<_> = rows.par_iter().map(|row| hashed(row.into())).collect();
         let fixes: Vec<_> = rows
             .par_iter()
             .filter_map(|row| Some(hashed(Host { row, text: row.fix()? })))
             .collect();
         let (vulnerable, benign): (Vec<_>, Vec<_>) =
             functions.into_iter().partition(|(_, host)| host.row.is_vulnerable());
+        let lent = donors.into_iter().flatten().filter(|row| row.is_vulnerable());
+        let texts: FxHashMap<_, _> =
+            vulnerable.into_iter().chain(lent.map(|row| hashed(row.into()))).collect();
         let flaws_left_out =
             left_out.iter().filter(|row| row.is_vulnerable()).map(|row| TextHash::of(&row.func));
-        let vulnerable: FxHashSet<TextHash> =
-            vulnerable.into_iter().map(|(hash, _)| hash).chain(flaws_left_out).collect();
+        let flawed = texts.keys().copied().chain(flaws_left_out).collect();
 
-        let mut corpus = Self {
-            rows,
-            benign: Vec::new(),
-            texts: vulnerable.clone(),
-            set_aside: Tally::default(),
-        };
+        let mut corpus =
+            Self { rows, benign: Vec::new(), texts, flawed, donors, set_aside: Tally::default() };
         for (hash, host) in benign.into_iter().chain(fixes) {
             // A fix is often fixed again, so text that is vulnerable anywhere is benign nowhere.
-            if vulnerable.contains(&hash) {
+            if corpus.is_vulnerable(hash) {
                 corpus.set_aside.add("labelled_vulnerable_elsewhere", 1);
-            } else if corpus.texts.insert(hash) {
+            } else if let Entry::Vacant(entry) = corpus.texts.entry(hash) {
+                entry.insert(host);
                 corpus.benign.push(host);
             } else {
                 corpus.set_aside.add("copy_of_another_host", 1);
@@ -70,6 +106,16 @@ impl<'c> Corpus<'c> {
         self.rows.iter().filter(|row| row.is_vulnerable())
     }
 
+    /// Each distinct vulnerable function of the donors, or else of the input. Copies are counted in
+    /// `skipped`.
+    pub fn distinct_vulnerable(&self, skipped: &mut Tally) -> Vec<Host<'c>> {
+        let rows = self.donors.unwrap_or(self.rows).iter().filter(|row| row.is_vulnerable());
+        let distinct: Vec<_> =
+            rows.clone().unique_by(|row| TextHash::of(&row.func)).map(Host::from).collect();
+        skipped.add("copy_of_another_host", rows.count() - distinct.len());
+        distinct
+    }
+
     /// Each distinct benign function and fix, and why the others are left out.
     pub fn benign(&self) -> (&[Host<'c>], &Tally) {
         (&self.benign, &self.set_aside)
@@ -80,8 +126,26 @@ impl<'c> Corpus<'c> {
         self.benign.iter().filter_map(|host| host.row.fix_row()).collect()
     }
 
+    /// How many benign rows keep the class ratio as it is, once `added` joins the input.
+    pub fn benign_rows_to_balance(&self, added: &[Row]) -> usize {
+        let vulnerable = self.vulnerable().count().max(1);
+        let benign = self.rows.len().saturating_sub(vulnerable) + self.fix_rows().len();
+        let new_flaws = added.iter().filter(|row| row.is_vulnerable()).count();
+        ((new_flaws * benign + vulnerable / 2) / vulnerable).saturating_sub(added.len() - new_flaws)
+    }
+
+    /// The function or fix with this text.
+    pub fn find(&self, hash: TextHash) -> Option<Host<'c>> {
+        self.texts.get(&hash).copied()
+    }
+
+    /// Whether any row labels this text vulnerable.
+    pub fn is_vulnerable(&self, hash: TextHash) -> bool {
+        self.flawed.contains(&hash)
+    }
+
     /// Whether a function or a fix has this text.
     pub fn contains(&self, hash: TextHash) -> bool {
-        self.texts.contains(&hash)
+        self.texts.contains_key(&hash) || self.is_vulnerable(hash)
     }
 }

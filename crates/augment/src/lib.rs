@@ -1,4 +1,4 @@
-//! Makes new vulnerable rows.
+//! Makes new rows.
 //!
 //! Every [`Strategy`] feeds the one loop in [`generate`]: choose, generate, verify, keep. Counting,
 //! duplicates, leakage and provenance are the loop's work, so a strategy only writes code.
@@ -7,15 +7,18 @@ mod balance;
 mod corpus;
 mod exact_match;
 mod generation;
-mod spread;
 mod strategies;
+mod twin;
 mod verifier;
 
 pub use balance::unseen_benign_rows;
 pub use corpus::{Corpus, Host};
 pub use exact_match::ExactMatch;
-pub use generation::{Generated, Plan, Sink, generate};
-pub use strategies::{Draft, Oversample, PatternStrategy, Skip, Strategy};
+pub use generation::{Generated, Plan, RejectedReply, Sink, Status, generate, twin_rows};
+pub use strategies::{
+    Draft, Limits, Oversample, Pace, PatternStrategy, RewriteStrategy, Skip, Strategy, Task, Tasks,
+};
+pub use twin::twin;
 pub use verifier::{Rejection, verify};
 
 /// The source of every random choice. Its stream is the same on every platform.

@@ -3,7 +3,8 @@
 use vulsmith_code::{Defects, Function};
 
 /// Why a draft was not kept.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Rejection {
     /// It parses worse than its parents.

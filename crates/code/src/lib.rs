@@ -8,7 +8,9 @@
 //! | Syntax trees and their differences | [`Function`], [`Node`], [`diff`] |
 //! | Control flow, definitions and uses | [`Flow`] |
 //! | Which check protects which use | [`Safeguards`] |
-//! | Changing the text | [`Edit`] |
+//! | Changing the text | [`Edit`], [`Composed`] |
+//! | Rewrites that keep behaviour | [`Rewrites`] |
+//! | What a new function keeps of an old one | [`Lineage`] |
 //!
 //! ```
 //! use vulsmith_code::{Edit, Flow, Function, Kind, Safeguards, Weakness};
@@ -22,6 +24,7 @@
 //! # Ok::<(), vulsmith_code::ParseError>(())
 //! ```
 
+mod compose;
 mod defects;
 mod diff;
 mod edit;
@@ -29,18 +32,25 @@ mod flaw;
 mod flow;
 mod hash;
 mod lexical;
+mod lineage;
+mod rewrite;
 mod safeguard;
 mod span;
 mod syntax;
 pub mod vocabulary;
 
+pub use compose::{Composed, Word};
 pub use defects::Defects;
 pub use diff::{Change, Run, diff};
 pub use edit::{Edit, Edited, Normalised, Outcome, Outcomes, Part, Piece, Splice};
 pub use flaw::flaw_lines;
 pub use flow::{Access, Check, Flow, Role, StepId};
 pub use hash::mix;
-pub use lexical::{Header, Local, Token, TokenKind, Tokens, functions_in, hash_text, locals};
+pub use lexical::{
+    Header, Local, Token, TokenKind, Tokens, functions_in, hash_text, locals, terms,
+};
+pub use lineage::{Clause, ClauseKind, Lineage};
+pub use rewrite::{Rewrite, Rewrites, Rewritten};
 pub use safeguard::{
     Exposure, Mechanism, Operand, Protected, Safeguard, Safeguards, Test, Weakness,
 };

@@ -1,5 +1,6 @@
 //! The rows of several inputs, as one set.
 
+use std::ops::RangeFrom;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
@@ -74,7 +75,7 @@ impl Dataset {
     }
 
     /// The `idx` values that no row has, from just past the greatest.
-    pub fn unused_indices(&self) -> impl Iterator<Item = i64> + use<> {
+    pub fn unused_indices(&self) -> RangeFrom<i64> {
         self.rows.iter().map(|row| row.idx + 1).max().unwrap_or(0)..
     }
 }

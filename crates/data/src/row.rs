@@ -68,6 +68,9 @@ pub struct Origin {
     /// The flaw that the data flow shows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weakness: Option<&'static str>,
+    /// The model that wrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub llm: Option<String>,
 }
 
 /// A function that a generated row was made from.
@@ -139,7 +142,12 @@ impl Row {
 
     /// Whether vulsmith made it.
     pub fn is_generated(&self) -> bool {
-        self.columns.get("origin").is_some_and(|origin| origin.get("strategy").is_some())
+        self.strategy().is_some()
+    }
+
+    /// The strategy that made it.
+    pub fn strategy(&self) -> Option<&str> {
+        self.columns.get("origin")?.get("strategy")?.as_str()
     }
 
     /// The 1-based lines of its flaw, as far as they are known.

@@ -2,7 +2,9 @@
 
 pub mod audit;
 pub mod curate;
+mod diversity;
 
+pub use diversity::Diversity;
 use vulsmith_code::{Header, Tokens};
 
 /// Whether `tokens` are one whole function.

@@ -1,15 +1,25 @@
 //! Small learners that give the same model on every run, and the measures that judge them.
 
+mod bm25;
 mod calibration;
+mod clusters;
+mod embedder;
 mod features;
+mod grid;
 mod linear;
 mod metrics;
 mod ranker;
 mod stored;
+mod terms;
 
+pub use bm25::{Bm25, Hit};
 pub use calibration::Calibration;
+pub use clusters::clusters;
+pub use embedder::{Embedder, TfIdf, Vectors};
 pub use features::{Feature, Items};
+pub use grid::Grid;
 pub use linear::{FeatureSet, Labelled, Linear, sigmoid};
 pub use metrics::{Confusion, Curve, Scores};
 pub use ranker::{Ranker, Ranking, log_softmax};
 pub use stored::{FileFormat, Unreadable};
+pub use terms::{Bag, Rarity};

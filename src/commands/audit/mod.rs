@@ -10,6 +10,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantArray;
 use vulsmith_data::{Destination, recover_fixes};
+use vulsmith_hygiene::Diversity;
 use vulsmith_hygiene::audit::{Audit, Finding, Kind, Severity, Share, audit};
 
 use crate::files::{Inputs, SetAside};
@@ -136,6 +137,12 @@ impl Report for Summary {
                 text,
                 "{title}: {}",
                 shares.iter().map(|Share { name, rows, .. }| format!("{name} {rows}")).format(", ")
+            );
+        }
+        for Diversity { name, rows, entropy, with_real } in &self.audit.diversity {
+            _ = writeln!(
+                text,
+                "diversity of {rows} vulnerable rows ({name}): {entropy:.2} nats, {with_real:.2} with the real ones"
             );
         }
         text

@@ -1,14 +1,15 @@
 //! `vulsmith augment`: turns functions into a training set.
 
 mod options;
+mod recipe;
 mod report;
 
-use vulsmith_augment::{
-    Corpus, Generated, Oversample, Plan, Strategy, generate, unseen_benign_rows,
-};
+use vulsmith_augment::{Corpus, unseen_benign_rows};
 use vulsmith_data::{Destination, Exclusion, Row};
 
 pub use options::{Count, Options, StrategyKind};
+pub use recipe::{Account, Recipe};
+pub(crate) use recipe::{Made, Materials};
 pub use report::{Balance, Summary};
 
 use crate::Error;
@@ -17,11 +18,11 @@ use crate::progress::Progress;
 
 /// Writes the new rows, then the input's, and a manifest beside them.
 pub fn run(options: &Options) -> Result<Summary, Error> {
-    let files_read = options.files_read();
+    let (recipe, files_read) = (&options.recipe, options.files_read());
     let outputs =
         Outputs::around(Destination::for_rows(options.output.clone(), &files_read)?, &files_read)?;
-    let uses_model = options.strategy == StrategyKind::Pattern;
-    let (model, model_sha256) = uses_model.then(|| options.patterns.load()).transpose()?.unzip();
+    let uses_model = recipe.strategy == StrategyKind::Pattern;
+    let (model, model_sha256) = uses_model.then(|| recipe.patterns.load()).transpose()?.unzip();
 
     let progress = Progress::new();
     progress.stage("reading");
@@ -34,65 +35,40 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         set_aside: inputs.set_aside(),
         ..Summary::default()
     };
-    let mut unused_indices = dataset.unused_indices();
+    let first_idx = dataset.unused_indices().start;
     let left_out = exclusion.remove_from(&mut dataset.rows, &mut summary.dropped);
 
     let corpus = Corpus::new(&dataset.rows, &left_out);
-    let (mut fixes, vulnerable) = (corpus.fix_rows(), corpus.vulnerable().count());
-    if vulnerable == 0 && !balance_pool.is_empty() {
+    let mut fixes = corpus.fix_rows();
+    if corpus.vulnerable().next().is_none() && !balance_pool.is_empty() {
         return Err(Error::Usage(
             "--balance keeps the input's class ratio, but the input has no vulnerable rows".into(),
         ));
     }
-    summary.wanted = match options.count {
-        Some(Count::Exactly(count)) => Some(count),
-        Some(Count::All) => None,
-        None => (vulnerable > 0).then_some(vulnerable),
-    };
-
-    progress.stage("generating");
-    let plan = Plan {
-        wanted: summary.wanted,
-        per_function: options.per_function.get(),
-        seed: options.seed,
-    };
-    let make = |strategy: &dyn Strategy| {
-        generate(strategy, &corpus, &exclusion, plan, &|done| progress.advance_to(done))
-    };
-    let Generated { rows: mut generated, hosts_tried, skipped, rejected } = match &model {
-        Some(model) => make(&options.patterns.strategy(model, options.patterns.min_confidence)),
-        None => make(&Oversample),
-    };
-    summary = Summary {
-        generated: generated.len(),
-        hosts_tried,
-        hosts_skipped: skipped,
-        rejected,
-        ..summary
-    };
+    let materials =
+        Materials { corpus: &corpus, exclusion: &exclusion, model: model.as_deref(), first_idx };
+    let Made { rows: generated, account } = recipe.make(materials, &progress)?;
+    summary.made = account;
 
     let mut balancing = Vec::new();
     if !balance_pool.is_empty() {
         progress.stage("balancing");
-        let benign = dataset.rows.len() - vulnerable + fixes.len();
-        let mut balance = Balance {
-            wanted: (generated.len() * benign + vulnerable / 2) / vulnerable,
-            ..Balance::default()
-        };
+        let mut balance =
+            Balance { wanted: corpus.benign_rows_to_balance(&generated), ..Balance::default() };
         let seen = Exclusion::new(dataset.rows.iter().chain(&generated));
         balancing = unseen_benign_rows(
             &balance_pool,
             balance.wanted,
             &seen,
             &exclusion,
-            options.seed,
+            recipe.seed,
             &mut balance.skipped,
         );
         summary.balance = Some(Balance { added: balancing.len(), ..balance });
     }
 
     progress.stage("writing");
-    generated.iter_mut().zip(&mut unused_indices).for_each(|(row, idx)| row.idx = idx);
+    let mut unused_indices = first_idx + generated.len() as i64..;
     balancing.iter_mut().zip(&mut unused_indices).for_each(|(row, idx)| row.renumber(idx));
     fixes.iter_mut().zip(unused_indices).for_each(|(row, idx)| row.idx = idx);
     let mut rows: Vec<&Row> = generated.iter().chain(&balancing).collect();
@@ -101,17 +77,15 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         summary.fixes_added = fixes.len();
     }
     summary.rows_out = rows.len();
-    summary.shortfall = summary.shortfall_from(options);
+    summary.shortfall = summary.shortfall_from(recipe);
     let run = Run {
         command: "augment",
-        seed: Some(options.seed),
+        seed: Some(recipe.seed),
         options,
         model_sha256,
         counts: &summary,
     };
     outputs.commit([outputs.main.stage_rows(&rows)?], &inputs, &run)?;
-    Ok(Summary {
-        samples: generated.iter().take(options.show).map(report::as_diff).collect(),
-        ..summary
-    })
+    let samples = generated.iter().take(options.show).map(|row| report::as_diff(row, &corpus));
+    Ok(Summary { samples: samples.collect(), ..summary })
 }

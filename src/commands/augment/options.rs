@@ -1,12 +1,12 @@
 //! What `augment` takes.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
-use crate::{InputOptions, ModelOptions};
+use super::Recipe;
+use crate::InputOptions;
 
 /// The most rows that one run may be asked for.
 const MAX_COUNT: usize = 100_000_000;
@@ -21,19 +21,6 @@ pub struct Options {
     /// Where to write: .jsonl, .csv, .tsv (each also .gz or .zst) or .parquet
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-
-    /// How rows are made
-    #[arg(long, value_enum, default_value_t)]
-    pub strategy: StrategyKind,
-
-    /// How many rows to make [default: up to as many as the input has vulnerable rows; all if it has
-    /// none]
-    #[arg(short = 'n', long, value_name = "N|all")]
-    pub count: Option<Count>,
-
-    /// The most rows to make from one function
-    #[arg(long, value_name = "K", default_value = "1")]
-    pub per_function: NonZeroUsize,
 
     /// Leave out this set's copies, near-copies, commits and CVEs, and make nothing from them
     #[arg(long, value_name = "DATA")]
@@ -51,14 +38,10 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub show: usize,
 
-    /// Seeds the choice of hosts
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
-
-    /// The model, for the `pattern` strategy.
+    /// How rows are made.
     #[command(flatten)]
     #[serde(flatten)]
-    pub patterns: ModelOptions,
+    pub recipe: Recipe,
 
     /// How inputs are read.
     #[command(flatten)]
@@ -72,16 +55,12 @@ impl Options {
         Self {
             inputs,
             output,
-            strategy: StrategyKind::default(),
-            count: None,
-            per_function: NonZeroUsize::MIN,
             exclude: Vec::new(),
             balance: Vec::new(),
             new_only: false,
             show: 0,
             reading: InputOptions::default(),
-            seed: 0,
-            patterns: ModelOptions::default(),
+            recipe: Recipe::default(),
         }
     }
 
@@ -90,7 +69,7 @@ impl Options {
             .iter()
             .chain(&self.exclude)
             .chain(&self.balance)
-            .chain(&self.patterns.model)
+            .chain(&self.recipe.patterns.model)
             .collect()
     }
 }
@@ -102,6 +81,8 @@ pub enum StrategyKind {
     /// Undo, in benign functions, what real fixes do (VulGen)
     #[default]
     Pattern,
+    /// Write vulnerable and benign functions another way that behaves the same
+    Rewrite,
     /// Repeat the vulnerable rows
     Oversample,
 }

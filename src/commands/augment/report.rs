@@ -4,24 +4,23 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 use similar::TextDiff;
+use vulsmith_augment::{Corpus, Host};
 use vulsmith_data::{Row, Tally};
 
-use super::{Count, Options, StrategyKind};
+use super::{Account, Count, Recipe, StrategyKind};
 use crate::SetAside;
 use crate::summary::{Report, is_zero};
 
-/// What a run did. Without `--new-only`, `rows_out` is `rows_in`, less `dropped`, plus the three
-/// kinds of added row.
+/// What a run did. Without `--new-only`, `rows_out` is `rows_in`, less `dropped`, plus the added rows.
 #[derive(Debug, Default, Serialize)]
 pub struct Summary {
     /// The rows read from the inputs.
     pub rows_in: usize,
     /// The rows written.
     pub rows_out: usize,
-    /// How many new vulnerable rows were wanted, unless all were.
-    pub wanted: Option<usize>,
-    /// How many were made.
-    pub generated: usize,
+    /// The new rows.
+    #[serde(flatten)]
+    pub made: Account,
     /// The fixes written as benign rows.
     #[serde(skip_serializing_if = "is_zero")]
     pub fixes_added: usize,
@@ -33,12 +32,6 @@ pub struct Summary {
     pub set_aside: SetAside,
     /// The input's rows that were left out, by reason.
     pub dropped: Tally,
-    /// How many functions were tried as hosts.
-    pub hosts_tried: usize,
-    /// The functions that gave no row, by reason. They are still written.
-    pub hosts_skipped: Tally,
-    /// The drafts that were not kept, by reason.
-    pub rejected: Tally,
     /// The diffs that `--show` asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<String>,
@@ -69,15 +62,16 @@ impl Report for Summary {
 }
 
 impl Summary {
-    pub(super) fn shortfall_from(&self, options: &Options) -> Option<String> {
-        let advice = match options.strategy {
+    pub(super) fn shortfall_from(&self, recipe: &Recipe) -> Option<String> {
+        let advice = match recipe.strategy {
             StrategyKind::Pattern => "raise --per-function, lower --min-confidence, or add input",
+            StrategyKind::Rewrite => "raise --per-function, or add input",
             StrategyKind::Oversample => "the input has no vulnerable rows to repeat",
         };
-        match (options.count, &self.balance) {
-            (Some(Count::Exactly(wanted)), _) if self.generated < wanted => Some(format!(
+        match (recipe.count, &self.balance) {
+            (Some(Count::Exactly(wanted)), _) if self.made.generated < wanted => Some(format!(
                 "made and wrote {} of the {wanted} rows asked for; {advice}",
-                self.generated
+                self.made.generated
             )),
             (_, Some(Balance { wanted, added, .. })) if added < wanted => Some(format!(
                 "added {added} of the {wanted} benign rows that keep the class ratio; give --balance more"
@@ -87,8 +81,8 @@ impl Summary {
     }
 }
 
-/// A generated row as a diff from its fix, under a line that says how it was made.
-pub(super) fn as_diff(row: &Row) -> String {
+/// A generated row as a diff from its host, under a line that says how it was made.
+pub(super) fn as_diff(row: &Row, corpus: &Corpus) -> String {
     let origin = &row.columns["origin"];
     let flaw_lines = row.columns.get("flaw_lines").and_then(Value::as_array);
     let facts = [
@@ -97,8 +91,15 @@ pub(super) fn as_diff(row: &Row) -> String {
         row.cwes().next().map(|cwe| format!("CWE-{cwe}")),
         flaw_lines.map(|lines| format!("flaw on line {}", lines.iter().join(", "))),
     ];
-    let old = format!("row {} (benign)", origin["host"]);
-    let new = format!("row {} (vulnerable): {}", row.idx, facts.iter().flatten().join("; "));
-    let diff = TextDiff::from_lines(row.fix().unwrap_or_default(), &row.func);
+    let host = row.parent_hashes().next().and_then(|hash| corpus.find(hash));
+    let label = |is_vulnerable| if is_vulnerable { "vulnerable" } else { "benign" };
+    let old = format!("row {} ({})", origin["host"], label(host.is_some_and(Host::is_vulnerable)));
+    let new = format!(
+        "row {} ({}): {}",
+        row.idx,
+        label(row.is_vulnerable()),
+        facts.iter().flatten().join("; ")
+    );
+    let diff = TextDiff::from_lines(host.map_or("", |host| host.text), &row.func);
     diff.unified_diff().missing_newline_hint(false).context_radius(4).header(&old, &new).to_string()
 }

@@ -1,37 +1,76 @@
-//! The ways to make a vulnerable row.
+//! The ways to make a row.
 
 mod oversample;
 mod pattern;
+mod rewrite;
 
 use vulsmith_code::ParseError;
 use vulsmith_data::{Origin, Row, Tally};
 
 pub use oversample::Oversample;
 pub use pattern::PatternStrategy;
+pub use rewrite::RewriteStrategy;
 
-use crate::{Corpus, Host, Random, Sink};
+use crate::{Corpus, Host, Plan, Sink};
 
-/// One way to make vulnerable rows.
+/// One way to make rows.
 pub trait Strategy: Sync {
     /// Its name, as `origin.strategy` gives it.
     fn name(&self) -> &'static str;
 
-    /// The hosts to try, in order, for `wanted` rows. It counts in `skipped` those it leaves out.
-    fn choose<'c>(
-        &self,
-        corpus: &Corpus<'c>,
-        wanted: Option<usize>,
-        random: &mut Random,
-        skipped: &mut Tally,
-    ) -> Vec<Host<'c>>;
+    /// What to try, in order. It counts in `skipped` the functions that it leaves out.
+    fn choose<'c>(&'c self, corpus: &'c Corpus, plan: Plan, skipped: &mut Tally) -> Tasks<'c>;
 
-    /// Offers `sink` its drafts for `host`, best first, until the sink is full.
-    fn generate(&self, host: Host, sink: &mut Sink) -> Result<(), Skip>;
+    /// Offers `sink` its drafts for `task`, best first, until the sink is full.
+    fn generate(&self, task: Task, sink: &mut Sink) -> Result<(), Skip>;
+
+    /// What its tasks cost.
+    fn pace(&self) -> Pace {
+        Pace::Free
+    }
 
     /// How many rows to make for each one wanted, so that there is a choice to spread them by.
     fn surplus(&self) -> usize {
         1
     }
+}
+
+/// The functions that go into one attempt.
+#[derive(Debug, Clone, Copy)]
+pub struct Task<'c> {
+    /// The function that is edited.
+    pub host: Host<'c>,
+    /// The function that lends it a flaw or some logic.
+    pub donor: Option<Host<'c>>,
+    /// How many earlier tasks had the same functions.
+    pub repeat: usize,
+}
+
+impl<'c> From<Host<'c>> for Task<'c> {
+    fn from(host: Host<'c>) -> Self {
+        Self { host, donor: None, repeat: 0 }
+    }
+}
+
+/// Tasks, which are worked out only as far as they are needed.
+pub type Tasks<'c> = Box<dyn Iterator<Item = Task<'c>> + 'c>;
+
+/// What a strategy's tasks cost.
+#[derive(Debug, Clone, Copy)]
+pub enum Pace {
+    /// Only processor time. A task gives up to [`Plan::per_function`] rows.
+    Free,
+    /// Money and waiting. A task gives one row.
+    Paid(Limits),
+}
+
+/// How paid tasks are run.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// How many at a time.
+    pub concurrency: usize,
+    /// The run ends if a smaller share of them gives a row.
+    pub least_acceptance: f64,
 }
 
 /// A new row, before the loop has checked it and given it its parents.
@@ -58,4 +97,6 @@ pub enum Skip {
     NoFlawShown,
     /// The verifier rejected every draft.
     AllRejected,
+    /// The run had to stop first.
+    Stopped,
 }

@@ -3,8 +3,8 @@
 use rand::seq::SliceRandom;
 use vulsmith_data::{Origin, Tally};
 
-use super::{Draft, Skip, Strategy};
-use crate::{Corpus, Host, Random, Sink};
+use super::{Draft, Skip, Strategy, Task, Tasks};
+use crate::{Corpus, Host, Plan, Sink};
 
 /// Copies each vulnerable row once before it copies any twice.
 #[derive(Debug, Clone, Copy)]
@@ -15,21 +15,15 @@ impl Strategy for Oversample {
         "oversample"
     }
 
-    fn choose<'c>(
-        &self,
-        corpus: &Corpus<'c>,
-        wanted: Option<usize>,
-        random: &mut Random,
-        _: &mut Tally,
-    ) -> Vec<Host<'c>> {
-        let mut hosts: Vec<Host> =
-            corpus.vulnerable().map(|row| Host { row, text: &row.func }).collect();
-        hosts.shuffle(random);
-        hosts.iter().cycle().take(wanted.unwrap_or(hosts.len())).copied().collect()
+    fn choose<'c>(&'c self, corpus: &'c Corpus, plan: Plan, _: &mut Tally) -> Tasks<'c> {
+        let mut hosts: Vec<Host> = corpus.vulnerable().map(Host::from).collect();
+        hosts.shuffle(&mut plan.random());
+        let wanted = plan.wanted.unwrap_or(hosts.len());
+        Box::new(hosts.into_iter().cycle().take(wanted).map(Task::from))
     }
 
-    fn generate(&self, host: Host, sink: &mut Sink) -> Result<(), Skip> {
-        let mut row = host.row.clone();
+    fn generate(&self, task: Task, sink: &mut Sink) -> Result<(), Skip> {
+        let mut row = task.host.row.clone();
         row.columns.shift_remove("source_idx");
         sink.keep_copy(Draft { row, origin: Origin::default() });
         Ok(())

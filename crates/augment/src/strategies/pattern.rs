@@ -6,8 +6,8 @@ use vulsmith_code::{Function, Weakness};
 use vulsmith_data::{Label, Origin, Tally};
 use vulsmith_patterns::{self as patterns, Candidate, Catalogue, Localizer};
 
-use super::{Draft, Skip, Strategy};
-use crate::{Corpus, Host, Random, Sink};
+use super::{Draft, Skip, Strategy, Task, Tasks};
+use crate::{Corpus, Host, Plan, Sink};
 
 /// Applies the best-ranked rules to benign functions.
 pub struct PatternStrategy<'m> {
@@ -80,21 +80,15 @@ impl Strategy for PatternStrategy<'_> {
         "pattern"
     }
 
-    fn choose<'c>(
-        &self,
-        corpus: &Corpus<'c>,
-        _: Option<usize>,
-        random: &mut Random,
-        skipped: &mut Tally,
-    ) -> Vec<Host<'c>> {
+    fn choose<'c>(&'c self, corpus: &'c Corpus, plan: Plan, skipped: &mut Tally) -> Tasks<'c> {
         let (hosts, set_aside) = corpus.benign();
         skipped.add_all(set_aside);
         let mut hosts = hosts.to_vec();
-        hosts.shuffle(random);
-        hosts
+        hosts.shuffle(&mut plan.random());
+        Box::new(hosts.into_iter().map(Task::from))
     }
 
-    fn generate(&self, host: Host, sink: &mut Sink) -> Result<(), Skip> {
+    fn generate(&self, Task { host, .. }: Task, sink: &mut Sink) -> Result<(), Skip> {
         let function = Function::parse(host.text).map_err(Skip::Unparsed)?;
         let analysed = patterns::Host::new(&function);
         if self.needs_evidence && !self.catalogue.may_show_flaw(&analysed) {

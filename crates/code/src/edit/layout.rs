@@ -133,22 +133,18 @@ impl<'t> Writer<'_, 't> {
         if breaks_line || (keeps_gap && !(old.is_empty() && would_merge(left, right))) {
             return old;
         }
-        let line_break = (1..=position.min(self.tokens.len() - 1))
+        let last_break = (1..=position.min(self.tokens.len() - 1))
             .rev()
             .map(|at| self.tokens.gap_before(at))
             .find(|gap| gap.contains('\n'));
-        match line_break.filter(|_| ends_statement(left)) {
+        match last_break.filter(|_| ends_statement(left)) {
             Some(gap) => {
-                format!("{}{}", self.newline(), indentation(gap).unwrap_or_default()).into()
+                [line_break(self.tokens).unwrap_or("\n"), indentation(gap).unwrap_or_default()]
+                    .concat()
+                    .into()
             }
             None => gap_between(self.tokens, left, right).into(),
         }
-    }
-
-    /// The host's line break: doubled or with a carriage return, if that is its way.
-    fn newline(&self) -> &'t str {
-        let breaks = (1..self.tokens.len()).map(|at| split_lines(self.tokens.gap_before(at)).1);
-        breaks.filter(|run| !run.is_empty()).min_by_key(|run| run.len()).unwrap_or("\n")
     }
 
     /// What joins the tokens on either side of `removed`.
@@ -200,6 +196,12 @@ impl<'t> Writer<'_, 't> {
     }
 }
 
+/// The line break of `tokens`: doubled or with a carriage return, if that is their way.
+pub(crate) fn line_break<'t>(tokens: &Tokens<'t>) -> Option<&'t str> {
+    let breaks = (1..tokens.len()).map(|at| split_lines(tokens.gap_before(at)).1);
+    breaks.filter(|run| !run.is_empty()).min_by_key(|run| run.len())
+}
+
 /// Splits a gap into the rest of its first line, the line breaks and empty lines after that, and
 /// what leads up to the next token.
 fn split_lines(gap: &str) -> (&str, &str, &str) {
@@ -226,7 +228,7 @@ fn first_line_break(gap: &str) -> Option<usize> {
 }
 
 /// The blanks that `gap` ends with, if they start a line.
-fn indentation(gap: &str) -> Option<&str> {
+pub(crate) fn indentation(gap: &str) -> Option<&str> {
     gap.rsplit_once('\n').map(|(_, last)| last).filter(|last| last.trim().is_empty())
 }
 

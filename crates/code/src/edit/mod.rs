@@ -8,6 +8,8 @@ mod style;
 mod tidy;
 
 pub use layout::Edited;
+pub(crate) use layout::{indentation, line_break};
 pub use normalise::Normalised;
 pub use outcome::{Outcome, Outcomes};
 pub use splice::{Edit, Part, Piece, Splice};
+pub(crate) use style::{class, would_merge};

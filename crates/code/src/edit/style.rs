@@ -20,7 +20,7 @@ pub(super) fn gap_between<'t>(host: &Tokens<'t>, left: &Token, right: &Token) ->
 }
 
 /// Whether the two would be read as other tokens with nothing between them.
-pub(super) fn would_merge(left: &Token, right: &Token) -> bool {
+pub(crate) fn would_merge(left: &Token, right: &Token) -> bool {
     let is_inert = |token: &Token| token.nesting() != 0 || matches!(token.text, "," | ";");
     let lexes_apart = || {
         Tokens::new(&[left.text, right.text].concat())
@@ -31,7 +31,7 @@ pub(super) fn would_merge(left: &Token, right: &Token) -> bool {
 }
 
 /// Tokens of one class are spaced alike.
-pub(super) fn class<'t>(token: &Token<'t>) -> &'t str {
+pub(crate) fn class<'t>(token: &Token<'t>) -> &'t str {
     match token.kind {
         TokenKind::Keyword | TokenKind::Punctuation => token.text,
         _ => "",

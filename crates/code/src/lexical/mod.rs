@@ -5,6 +5,7 @@ mod lexer;
 mod locals;
 mod outline;
 mod preprocessor;
+mod terms;
 mod tokens;
 
 pub use header::Header;
@@ -12,7 +13,8 @@ pub use lexer::TokenKind;
 pub(crate) use lexer::is_type_keyword;
 pub use locals::{Local, locals};
 pub use outline::functions_in;
-pub(crate) use preprocessor::directive_end;
+pub(crate) use preprocessor::{directive_end, ends_line};
+pub use terms::terms;
 pub use tokens::{Token, Tokens, hash_text};
 
 /// Template arguments longer than this many tokens are taken for a comparison.

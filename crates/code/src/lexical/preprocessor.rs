@@ -93,7 +93,7 @@ pub(crate) fn directive_end(tokens: &Tokens, hash: usize) -> usize {
 
 /// Whether `gap` has a line break that no backslash continues. One empty line after a backslash
 /// still continues, because some datasets double every newline.
-fn ends_line(gap: &str) -> bool {
+pub(crate) fn ends_line(gap: &str) -> bool {
     let mut continued = 0;
     gap.split_inclusive('\n').filter(|line| line.ends_with('\n')).any(|line| {
         let line = line.trim_end();

@@ -3,7 +3,9 @@
 use std::cell::OnceCell;
 use std::ops::Deref;
 
+use itertools::Itertools;
 use logos::Logos;
+use rustc_hash::FxHashSet;
 use similar::diff_ratio;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -130,6 +132,16 @@ impl<'t> Tokens<'t> {
             line
         };
         (0..self.len()).map(line_of).collect()
+    }
+
+    /// The positions of the tokens on the 1-based `lines`. Braces count only if there is nothing else.
+    pub fn on_lines(&self, lines: &[usize]) -> Vec<usize> {
+        if lines.is_empty() {
+            return Vec::new();
+        }
+        let wanted: FxHashSet<_> = lines.iter().collect();
+        let found = self.lines().into_iter().positions(|line| wanted.contains(&line));
+        found.min_set_by_key(|&at| matches!(self.text(at), "{" | "}"))
     }
 
     /// The share of their tokens that the two texts have in common, in order: from 0 to 1.

@@ -142,6 +142,23 @@ impl<'f> Node<'f> {
         self.parts().next().filter(|_| self.kind() == Kind::Statement).map(Self::bare)
     }
 
+    /// The `x` and the sign of `x++`, `--x`, `x += 1` or `x = x - 1`.
+    pub fn step(self) -> Option<(Self, &'f str)> {
+        let (target, operator) = (self.parts().next()?, self.operator());
+        let sign = match (self.kind(), operator, self.sides()) {
+            (Kind::Update, ..) => operator,
+            (Kind::Assignment, "+=" | "-=", Some((_, by))) if by.text() == "1" => operator,
+            (Kind::Assignment, "=", Some((_, value))) if value.kind() == Kind::Binary => {
+                value
+                    .sides()
+                    .filter(|(old, by)| old.hash() == target.hash() && by.text() == "1")?;
+                value.operator()
+            }
+            _ => return None,
+        };
+        Some((target, sign.get(..1).filter(|sign| matches!(*sign, "+" | "-"))?))
+    }
+
     /// The name that a declarator declares.
     pub fn declared_name(self) -> Option<Self> {
         self.descendants().find(|node| matches!(node.kind(), Kind::Identifier | Kind::Constant))

@@ -19,7 +19,7 @@ pub use self::finding::{Exhibit, Finding, Kind, Remedy, Severity};
 pub use self::leakage::Leakage;
 pub use self::shortcuts::Shortcuts;
 use self::traits::Traits;
-use crate::is_whole_function;
+use crate::{Diversity, is_whole_function};
 
 /// How many projects and CWEs are listed.
 const COMMONEST: usize = 10;
@@ -51,6 +51,8 @@ pub struct Audit {
     pub shortcuts: Option<Shortcuts>,
     /// What each test set shares with the data.
     pub tests: Vec<Leakage>,
+    /// How varied the real vulnerable rows are, and each strategy's.
+    pub diversity: Vec<Diversity>,
     /// The commonest CWEs of the vulnerable rows.
     pub cwes: Vec<Share>,
     /// The commonest projects.
@@ -163,6 +165,7 @@ pub fn audit(rows: &[Row], tests: &[Vec<Row>]) -> Result<Audit, DateError> {
         unequal_braces_vulnerable: unequal.iter().filter(|row| row.is_vulnerable()).count(),
         shortcuts,
         tests,
+        diversity: Diversity::by_strategy(rows),
         cwes: commonest(cwes),
         projects: commonest(
             rows.iter().filter_map(|row| Some((row.text("project")?.to_owned(), row))),

@@ -11,7 +11,7 @@ const LENGTH_BANDS: usize = 5;
 /// Drafts are grouped by pattern, weakness and length, and each group gives its most confident
 /// first. A group's share grows with the square root of its size, which lifts rare kinds without
 /// scraping their barrel. The length bands are the quintiles of the real vulnerable rows.
-pub(crate) fn spread(drafts: Vec<Draft>, wanted: usize, corpus: &Corpus) -> Vec<Draft> {
+pub(super) fn spread(drafts: Vec<Draft>, wanted: usize, corpus: &Corpus) -> Vec<Draft> {
     if drafts.len() <= wanted {
         return drafts;
     }

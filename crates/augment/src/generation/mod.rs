@@ -1,0 +1,142 @@
+//! The loop that every strategy feeds.
+
+mod ledger;
+mod schedule;
+mod sink;
+mod spread;
+
+use rand::SeedableRng;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+use vulsmith_data::{Exclusion, Origin, Row, Tally, TextHash};
+
+use self::ledger::{Ledger, Outcome};
+pub use self::sink::Sink;
+use crate::{Corpus, Draft, Pace, Random, Rejection, Skip, Strategy, Task};
+
+/// How much to make.
+#[derive(Debug, Clone, Copy)]
+pub struct Plan {
+    /// How many rows; `None` for all that the strategy can make.
+    pub wanted: Option<usize>,
+    /// The most rows from one host.
+    pub per_function: usize,
+    /// Seeds every random choice.
+    pub seed: u64,
+}
+
+impl Plan {
+    /// The random choices that the seed gives.
+    pub fn random(self) -> Random {
+        Random::seed_from_u64(self.seed)
+    }
+}
+
+/// The new rows, and an account of the rest.
+#[derive(Debug, Default)]
+pub struct Generated {
+    /// The rows, without their `idx`.
+    pub rows: Vec<Row>,
+    /// How many hosts were tried.
+    pub hosts_tried: usize,
+    /// The hosts that gave nothing, by reason.
+    pub skipped: Tally,
+    /// The drafts that were not kept, by reason.
+    pub rejected: Tally,
+    /// Those of them that an LLM wrote.
+    pub rejected_replies: Vec<RejectedReply>,
+    /// Whether the run ended early because nearly nothing was accepted.
+    pub gave_up: bool,
+}
+
+/// An LLM's reply that gave no row.
+#[derive(Debug, Serialize)]
+pub struct RejectedReply {
+    /// The host's `idx`.
+    pub host: i64,
+    /// The donor's `idx`.
+    pub donor: Option<i64>,
+    /// Why it was not kept.
+    pub reason: Rejection,
+    /// Its text.
+    pub reply: String,
+}
+
+/// How far along a run is.
+#[derive(Debug, Clone, Copy)]
+pub struct Status {
+    /// From 0 to 1.
+    pub fraction: f64,
+    /// The drafts kept so far.
+    pub accepted: usize,
+    /// The drafts not kept.
+    pub rejected: usize,
+}
+
+/// Makes rows from `corpus`, which must hold nothing that `exclusion` does.
+pub fn generate(
+    strategy: &dyn Strategy,
+    corpus: &Corpus,
+    exclusion: &Exclusion,
+    plan: Plan,
+    progress: &dyn Fn(Status),
+) -> Generated {
+    let mut skipped = Tally::default();
+    let tasks = strategy.choose(corpus, plan, &mut skipped);
+    let enough = plan.wanted.map_or(usize::MAX, |wanted| wanted.saturating_mul(strategy.surplus()));
+    let mut ledger = Ledger::new(enough, tasks.size_hint().1, skipped, progress);
+    let work_on = |task: Task, capacity: usize| {
+        let mut sink = Sink::new(corpus, exclusion, capacity, plan.seed);
+        let result = strategy.generate(task, &mut sink);
+        let Sink { mut kept, rejections, .. } = sink;
+        for (Draft { origin, .. }, _) in &mut kept {
+            let parents = [task.host].into_iter().chain(task.donor);
+            *origin = Origin {
+                strategy: strategy.name(),
+                host: task.host.row.idx,
+                parents: parents.map(|parent| parent.row.as_parent(parent.text)).collect(),
+                ..std::mem::take(origin)
+            };
+        }
+        let skip = result.err().or(kept.is_empty().then_some(Skip::AllRejected));
+        let donor = task.donor.map(|donor| donor.row.own_idx());
+        Outcome { host: task.host.row.idx, donor, skip, kept, rejections }
+    };
+    match strategy.pace() {
+        Pace::Free => {
+            schedule::in_batches(tasks, &|task| work_on(task, plan.per_function), &mut ledger)
+        }
+        Pace::Paid(limits) => {
+            schedule::in_window(tasks, limits, &|task| work_on(task, 1), &mut ledger)
+        }
+    }
+
+    let Ledger { mut pool, mut generated, texts, .. } = ledger;
+    let (made, wanted) = (pool.len(), plan.wanted.unwrap_or(usize::MAX));
+    if strategy.surplus() > 1 {
+        pool = spread::spread(pool, wanted, corpus);
+    }
+    let finish = |Draft { mut row, origin }| {
+        // One row's twin may have come out as another row.
+        row.func_after.take_if(|twin| texts.contains(&TextHash::of(twin)));
+        row.set("origin", origin);
+        row
+    };
+    generated.rows = pool.into_iter().take(wanted).map(finish).collect();
+    generated.rejected.add("surplus", made - generated.rows.len());
+    generated
+}
+
+/// A benign row for the twin of each of the `generated` rows, unless the input has its text.
+pub fn twin_rows(generated: &[Row], corpus: &Corpus) -> Vec<Row> {
+    let mut seen = FxHashSet::default();
+    let twin_of = |row: &Row| {
+        let mut twin = row.fix_row()?;
+        let hash = TextHash::of(&twin.func);
+        let mut origin = row.columns.get("origin")?.clone();
+        origin["twin_of"] = row.idx.into();
+        twin.set("origin", origin);
+        (!corpus.contains(hash) && seen.insert(hash)).then_some(twin)
+    };
+    generated.iter().filter_map(twin_of).collect()
+}

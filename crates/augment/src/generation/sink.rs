@@ -1,0 +1,80 @@
+//! Where a strategy puts its drafts.
+
+use rand::SeedableRng;
+use vulsmith_code::{Function, hash_text, mix};
+use vulsmith_data::{Exclusion, Row, TextHash};
+
+use crate::{Corpus, Draft, Random, Rejection, Task, verify};
+
+/// A host is given up on after this many of its drafts are rejected.
+const MOST_REJECTIONS: usize = 8;
+
+/// Takes the drafts for one task, and keeps those that pass.
+pub struct Sink<'a> {
+    corpus: &'a Corpus<'a>,
+    exclusion: &'a Exclusion,
+    capacity: usize,
+    seed: u64,
+    pub(super) kept: Vec<(Draft, Option<TextHash>)>,
+    pub(super) rejections: Vec<(Rejection, Option<String>)>,
+}
+
+impl<'a> Sink<'a> {
+    pub(super) fn new(
+        corpus: &'a Corpus<'a>,
+        exclusion: &'a Exclusion,
+        capacity: usize,
+        seed: u64,
+    ) -> Self {
+        Self { corpus, exclusion, capacity, seed, kept: Vec::new(), rejections: Vec::new() }
+    }
+
+    /// Whether it wants no more drafts.
+    pub fn is_full(&self) -> bool {
+        self.kept.len() >= self.capacity || self.rejections.len() >= MOST_REJECTIONS
+    }
+
+    /// Random choices that depend on `task` and the run's seed alone.
+    pub fn random(&self, task: Task) -> Random {
+        Random::seed_from_u64(mix(self.seed, hash_text(task.host.text)))
+    }
+
+    /// Whether a twin may be made from the fix of `row`. A fix is often fixed again.
+    pub fn trusts_fix_of(&self, row: &Row) -> bool {
+        row.fix().is_some_and(|fix| !self.corpus.is_vulnerable(TextHash::of(fix)))
+    }
+
+    /// Keeps `draft`, which was made from `parents`, if it passes every check.
+    pub fn offer(&mut self, draft: Draft, parents: &[&Function]) {
+        if let Err(rejection) = verify(&draft.row.func, parents).and_then(|()| self.admit(draft)) {
+            self.reject(rejection, None);
+        }
+    }
+
+    /// Keeps `draft`, whose code the strategy has verified, if it is new and leaks nothing.
+    pub fn admit(&mut self, mut draft: Draft) -> Result<(), Rejection> {
+        let hash = TextHash::of(&draft.row.func);
+        if self.corpus.contains(hash) {
+            return Err(Rejection::DuplicateOfInput);
+        }
+        if self.kept.iter().any(|(_, kept)| *kept == Some(hash)) {
+            return Err(Rejection::DuplicateOfOutput);
+        }
+        if draft.row.texts().any(|text| self.exclusion.overlap_of_text(text).is_some()) {
+            return Err(Rejection::Excluded);
+        }
+        draft.row.func_after.take_if(|twin| self.corpus.is_vulnerable(TextHash::of(twin)));
+        self.kept.push((draft, Some(hash)));
+        Ok(())
+    }
+
+    /// Counts a draft that was not kept, and saves the LLM's `reply` if it came from one.
+    pub fn reject(&mut self, rejection: Rejection, reply: Option<String>) {
+        self.rejections.push((rejection, reply));
+    }
+
+    /// Keeps `draft`, which is an input row as it stands, and so has nothing to verify.
+    pub fn keep_copy(&mut self, draft: Draft) {
+        self.kept.push((draft, None));
+    }
+}

@@ -1,0 +1,132 @@
+//! Where statements start and how deep they are, from tokens alone.
+
+use crate::Token;
+
+/// What a token is to the line that it might start.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Lead {
+    /// It continues a statement, or is hidden.
+    Inside,
+    Statement,
+    /// It starts `case x:` or `name:`.
+    Label,
+    /// The brace after a header or a condition.
+    Open,
+    Close,
+    /// The `else` or `while` after a closing brace.
+    Cuddled,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Place {
+    pub lead: Lead,
+    /// How many blocks and unbraced bodies are around it.
+    pub depth: usize,
+}
+
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Expected {
+    #[default]
+    More,
+    Statement,
+    Body,
+}
+
+#[derive(Default)]
+struct Block {
+    depth: usize,
+    follows_do: bool,
+    /// The depth of each `if` around it that an `else` could still join.
+    open_ifs: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Scanner<'t> {
+    blocks: Vec<Block>,
+    open_ifs: Vec<usize>,
+    depth: usize,
+    /// The open brackets that are not blocks.
+    brackets: usize,
+    expected: Expected,
+    /// What is expected when the brackets close, or after the next colon.
+    pending: Expected,
+    closed_do: bool,
+    previous: &'t str,
+}
+
+/// The place of each token.
+pub(super) fn places<'t>(tokens: impl Iterator<Item = Token<'t>>) -> Vec<Place> {
+    let (mut tokens, mut scanner, mut places) = (tokens.peekable(), Scanner::default(), Vec::new());
+    while let Some(token) = tokens.next() {
+        let mut lead = Lead::Inside;
+        if !token.hidden {
+            lead = scanner.lead(token.text, tokens.peek().map_or("", |next| next.text));
+            scanner.expected = scanner.advance(token.text, lead);
+            scanner.previous = token.text;
+        }
+        places.push(Place { lead, depth: scanner.depth });
+    }
+    places
+}
+
+impl Scanner<'_> {
+    fn lead(&mut self, text: &str, next: &str) -> Lead {
+        let follows_block = self.previous == "}";
+        match (self.expected, text) {
+            _ if self.brackets > 0 => Lead::Inside,
+            (_, "}") => {
+                let block = self.blocks.pop().unwrap_or_default();
+                (self.depth, self.closed_do, self.open_ifs) =
+                    (block.depth, block.follows_do, block.open_ifs);
+                Lead::Close
+            }
+            (Expected::More, "{") if self.blocks.is_empty() || self.previous == ")" => Lead::Open,
+            (Expected::More, _) | (_, ";") => Lead::Inside,
+            (Expected::Body, "{") => Lead::Open,
+            (Expected::Body, "if") if self.previous == "else" => Lead::Inside,
+            (Expected::Body, _) => {
+                self.depth += 1;
+                Lead::Statement
+            }
+            (Expected::Statement, "else") => {
+                self.depth = self.open_ifs.pop().unwrap_or(self.depth);
+                if follows_block { Lead::Cuddled } else { Lead::Statement }
+            }
+            (Expected::Statement, "while") if follows_block && self.closed_do => Lead::Cuddled,
+            (Expected::Statement, _) => {
+                self.depth = self.blocks.last().map_or(0, |block| block.depth + 1);
+                self.open_ifs.clear();
+                if text == "case" || next == ":" { Lead::Label } else { Lead::Statement }
+            }
+        }
+    }
+
+    fn advance(&mut self, text: &str, lead: Lead) -> Expected {
+        match text {
+            "{" if lead != Lead::Inside => {
+                let open_ifs = std::mem::take(&mut self.open_ifs);
+                let follows_do = self.previous == "do";
+                self.blocks.push(Block { depth: self.depth, follows_do, open_ifs });
+                return Expected::Statement;
+            }
+            "(" | "[" | "{" => self.brackets += 1,
+            ")" | "]" | "}" if self.brackets > 0 => {
+                self.brackets -= 1;
+                if self.brackets == 0 && self.pending == Expected::Body {
+                    return std::mem::take(&mut self.pending);
+                }
+            }
+            _ if self.brackets > 0 => {}
+            ";" | "}" => return Expected::Statement,
+            ":" => return std::mem::take(&mut self.pending),
+            "else" | "do" => return Expected::Body,
+            "if" | "for" | "while" | "switch" => {
+                self.open_ifs.extend((text == "if").then_some(self.depth));
+                self.pending = Expected::Body;
+            }
+            _ if lead == Lead::Label => self.pending = Expected::Statement,
+            _ => {}
+        }
+        Expected::More
+    }
+}

@@ -1,0 +1,133 @@
+//! How rows are made, apart from any files. `augment` and each arm of an experiment have one.
+
+use std::num::NonZeroUsize;
+
+use serde::Serialize;
+use vulsmith_augment::{
+    Corpus, Generated, Oversample, Plan, RewriteStrategy, Strategy, generate, twin_rows,
+};
+use vulsmith_data::{Exclusion, Row, Tally};
+use vulsmith_patterns::Model;
+
+use super::{Count, StrategyKind};
+use crate::progress::Progress;
+use crate::summary::is_zero;
+use crate::{Error, ModelOptions};
+
+/// A strategy and its options.
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct Recipe {
+    /// How rows are made
+    #[arg(long, value_enum, default_value_t)]
+    pub strategy: StrategyKind,
+
+    /// How many rows to make [default: up to as many as the input has vulnerable rows; all if it has
+    /// none]
+    #[arg(short = 'n', long, value_name = "N|all")]
+    pub count: Option<Count>,
+
+    /// The most rows to make from one function
+    #[arg(long, value_name = "K", default_value = "1")]
+    pub per_function: NonZeroUsize,
+
+    /// Also write each new row's fix as a benign row
+    #[arg(long)]
+    pub twins: bool,
+
+    /// Seeds every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// The model, for the `pattern` strategy.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub patterns: ModelOptions,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        crate::cli::defaults()
+    }
+}
+
+/// What rows are made from. None of it may overlap the exclusion.
+pub(crate) struct Materials<'a> {
+    /// The input, with the donors if there are any.
+    pub corpus: &'a Corpus<'a>,
+    pub exclusion: &'a Exclusion,
+    /// The `pattern` strategy's model; `None` for the built-in one.
+    pub model: Option<&'a Model>,
+    /// The `idx` of the first new row.
+    pub first_idx: i64,
+}
+
+/// What a recipe made.
+pub(crate) struct Made {
+    /// The new rows, then any twins, numbered in order.
+    pub rows: Vec<Row>,
+    pub account: Account,
+}
+
+/// How many rows a recipe made, and why not more.
+#[derive(Debug, Default, Serialize)]
+pub struct Account {
+    /// How many new rows were wanted, unless all were.
+    pub wanted: Option<usize>,
+    /// How many were made.
+    pub generated: usize,
+    /// How many of those have a fix.
+    pub with_fix: usize,
+    /// The fixes that `--twins` wrote as benign rows.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub twins: usize,
+    /// How many functions were tried as hosts.
+    pub hosts_tried: usize,
+    /// The functions that gave no row, by reason. They are still written.
+    pub hosts_skipped: Tally,
+    /// The drafts that were not kept, by reason.
+    pub rejected: Tally,
+}
+
+impl Recipe {
+    pub(crate) fn make(&self, materials: Materials, progress: &Progress) -> Result<Made, Error> {
+        let Materials { corpus, exclusion, model, first_idx } = materials;
+        let wanted = match self.count {
+            Some(Count::Exactly(count)) => Some(count),
+            Some(Count::All) => None,
+            None => Some(corpus.vulnerable().count()).filter(|&count| count > 0),
+        };
+        let plan = Plan { wanted, per_function: self.per_function.get(), seed: self.seed };
+        progress.stage("generating");
+        let run = |strategy: &dyn Strategy| {
+            generate(strategy, corpus, exclusion, plan, &|status| {
+                progress.advance_to(status.fraction)
+            })
+        };
+        let Generated { mut rows, hosts_tried, skipped, rejected, .. } = match self.strategy {
+            StrategyKind::Pattern => {
+                let model = model.unwrap_or_else(|| Model::built_in());
+                run(&self.patterns.strategy(model, self.patterns.min_confidence))
+            }
+            StrategyKind::Rewrite => run(&RewriteStrategy),
+            StrategyKind::Oversample => run(&Oversample),
+        };
+
+        let number = |rows: &mut [Row]| {
+            rows.iter_mut().zip(first_idx..).for_each(|(row, idx)| row.idx = idx)
+        };
+        number(&mut rows);
+        let twins = if self.twins { twin_rows(&rows, corpus) } else { Vec::new() };
+        let account = Account {
+            wanted,
+            generated: rows.len(),
+            with_fix: rows.iter().filter_map(Row::fix).count(),
+            twins: twins.len(),
+            hosts_tried,
+            hosts_skipped: skipped,
+            rejected,
+        };
+        rows.extend(twins);
+        number(&mut rows);
+        Ok(Made { rows, account })
+    }
+}
