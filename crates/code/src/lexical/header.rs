@@ -26,8 +26,22 @@ impl Header {
 
     /// Whether the body closes, with nothing after it.
     pub fn is_whole(self, tokens: &Tokens) -> bool {
-        let rest = tokens.closer(self.body).map(|close| Span::new(close + 1, tokens.len()));
+        let rest = self.last_brace(tokens).map(|close| Span::new(close + 1, tokens.len()));
         rest.is_some_and(|rest| tokens.visible(rest).all(|at| tokens.text(at) == ";"))
+    }
+
+    /// Whether `catch` handlers follow the body, as they do after `f() try {`.
+    pub(crate) fn has_handlers(self, tokens: &Tokens) -> bool {
+        self.last_brace(tokens) != tokens.closer(self.body)
+    }
+
+    /// The brace that ends the function: the body's, or its last handler's.
+    pub(super) fn last_brace(self, tokens: &Tokens) -> Option<usize> {
+        let mut close = tokens.closer(self.body)?;
+        while tokens.text(close + 1) == "catch" && tokens.text(close + 2) == "(" {
+            close = tokens.closer(tokens.closer(close + 2)? + 1)?;
+        }
+        Some(close)
     }
 
     /// The header that runs from `start` to the next body.

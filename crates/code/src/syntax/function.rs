@@ -61,7 +61,7 @@ impl<'t> Function<'t> {
             tree = std::cmp::min_by_key(tree, build(Grammar::Cpp), errors);
         }
         let mut tree = tree?;
-        tree.errors += usize::from(!header.is_whole(&tokens));
+        tree.errors += usize::from(!header.is_whole(&tokens) || header.has_handlers(&tokens));
         Ok(Self { locals: locals(&tokens, header), tokens, header, tree })
     }
 
