@@ -36,6 +36,11 @@ enum Command {
         after_help = "Examples:\n  vulsmith learn pairs.jsonl --valid valid.jsonl -o my.model\n  vulsmith learn --show\n  vulsmith learn --model my.model --test test.jsonl"
     )]
     Learn(learn::Options),
+    /// Take labelled functions from the fix commits of local git repositories
+    #[command(
+        after_help = "Example:\n  vulsmith mine tcpdump --advisories cves.zip -o mined.jsonl"
+    )]
+    Mine(crate::mine::Options),
     /// Write any dataset as JSON Lines, CSV or Parquet, with its fixes and flaw lines
     #[command(after_help = "Example:\n  vulsmith convert MSR_data_cleaned.csv -o bigvul.parquet")]
     Convert(convert::Options),
@@ -83,6 +88,7 @@ impl Cli {
         Ok(match &self.command {
             Command::Augment(options) => self.print(&augment::run(options)?),
             Command::Learn(options) => self.print(&learn::run(options)?),
+            Command::Mine(options) => self.print(&crate::mine::run(options)?),
             Command::Convert(options) => self.print(&convert::run(options)?),
             Command::Audit(options) => self.print(&audit::run(options)?),
             Command::Curate(options) => self.print(&curate::run(options)?),

@@ -6,5 +6,6 @@ pub mod convert;
 pub mod curate;
 pub mod evaluate;
 pub mod learn;
+pub mod mine;
 pub mod predict;
 pub mod train;

@@ -156,3 +156,16 @@ fn generated_rows_are_only_for_training() {
     });
     assert_eq!(generated, [16, 0, 0]);
 }
+
+#[test]
+fn one_date_settles_the_order_of_day_and_month_for_every_split() {
+    let sandbox = Sandbox::new();
+    let dated = |number: usize| {
+        with(fixed(number, number), json!({ "commit_date": format!("01/02/{}", 2000 + number) }))
+    };
+    // The only row that shows the order is dropped before the split.
+    let witness = with(fixed(30, 30), json!({ "commit_date": "25/02/2030", "commit_id": null }));
+    let rows = (0..20).map(dated).chain([witness]).collect_vec();
+    let summary = sandbox.write_rows("in.jsonl", &rows).run("curate in.jsonl -o out");
+    assert_eq!(summary["test"]["from"], "2018-02-01");
+}

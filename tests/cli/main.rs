@@ -9,6 +9,7 @@ mod exclusion;
 mod formats;
 mod inputs;
 mod learn;
+mod mine;
 mod outputs;
 mod sandbox;
 mod train;

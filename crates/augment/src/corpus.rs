@@ -69,7 +69,7 @@ impl<'c> Corpus<'c> {
         let functions: Vec<_> = rows.par_iter().map(|row| hashed(row.into())).collect();
         let fixes: Vec<_> = rows
             .par_iter()
-            .filter_map(|row| Some(hashed(Host { row, text: row.fix()? })))
+            .filter_map(|row| Some(hashed(Host { row, text: row.benign_fix()? })))
             .collect();
         let (vulnerable, benign): (Vec<_>, Vec<_>) =
             functions.into_iter().partition(|(_, host)| host.row.is_vulnerable());

@@ -1,9 +1,11 @@
 //! Commit dates, in the spellings that git, datasets and spreadsheets use.
 
+use itertools::Itertools;
 use jiff::civil::DateTime;
 use jiff::fmt::{rfc2822, strtime};
 use jiff::tz::Offset;
 use jiff::{Span, Timestamp};
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::Row;
@@ -48,34 +50,62 @@ pub struct DateError {
     problem: &'static str,
 }
 
-/// Each row's date, in seconds since 1970. One without a time zone is taken as UTC.
-pub fn commit_dates(rows: &[Row]) -> Result<Vec<Option<i64>>, DateError> {
-    let text_of = |row: &Row| match row.columns.get("commit_date")? {
-        Value::Number(number) => Some(number.to_string()),
-        other => known_text(other).map(str::to_owned),
-    };
-    let failed = |row: &Row, problem| DateError {
-        file: row.file.to_string(),
-        idx: row.own_idx(),
-        text: text_of(row).unwrap_or_default(),
-        problem,
-    };
-    let read = |order: &[&str]| -> Result<Vec<_>, _> {
-        let date = |row| {
-            text_of(row)
-                .map(|text| parse(&text, order).ok_or_else(|| failed(row, "is not a date")))
-                .transpose()
+/// The dates of a whole dataset. A few of its rows might not show whether the day or the month
+/// comes first, so they are all read together and looked up later.
+#[derive(Debug, Default)]
+pub struct CommitDates(FxHashMap<String, i64>);
+
+impl CommitDates {
+    /// Reads the date of every row. One without a time zone is taken as UTC.
+    pub fn read(rows: &[Row]) -> Result<Self, DateError> {
+        let dated = rows.iter().filter_map(|row| Some((date_text(row)?, row)));
+        let distinct = dated.unique_by(|&(text, _)| text).collect_vec();
+        let failed = |&(text, row): &(&str, &Row), problem| DateError {
+            file: row.file.to_string(),
+            idx: row.own_idx(),
+            text: text.to_owned(),
+            problem,
         };
-        rows.iter().map(date).collect()
-    };
-    match (read(&MONTH_FIRST), read(&DAY_FIRST)) {
-        (Ok(a), Ok(b)) => match a.iter().zip(&b).position(|(a, b)| a != b) {
-            Some(at) => Err(failed(&rows[at], "could have its day or its month first")),
-            None => Ok(a),
-        },
-        (Ok(dates), _) | (_, Ok(dates)) => Ok(dates),
-        (Err(error), _) => Err(error),
+        let read = |order: &[&str]| -> Result<Vec<i64>, DateError> {
+            let date = |dated: &(&str, &Row)| {
+                parse(dated.0, order).ok_or_else(|| failed(dated, "is not a date"))
+            };
+            distinct.iter().map(date).collect()
+        };
+        let dates = match (read(&MONTH_FIRST), read(&DAY_FIRST)) {
+            (Ok(a), Ok(b)) => match a.iter().zip(&b).position(|(a, b)| a != b) {
+                Some(at) => {
+                    return Err(failed(&distinct[at], "could have its day or its month first"));
+                }
+                None => a,
+            },
+            (Ok(dates), _) | (_, Ok(dates)) => dates,
+            (Err(error), _) => return Err(error),
+        };
+        Ok(Self(distinct.iter().map(|&(text, _)| text.to_owned()).zip(dates).collect()))
     }
+
+    /// The date, in seconds since 1970, of a row that was read or is made from one that was.
+    pub fn of(&self, row: &Row) -> Option<i64> {
+        self.0.get(date_text(row)?).copied()
+    }
+}
+
+/// Each row's date, in seconds since 1970.
+pub fn commit_dates(rows: &[Row]) -> Result<Vec<Option<i64>>, DateError> {
+    CommitDates::read(rows).map(|dates| rows.iter().map(|row| dates.of(row)).collect())
+}
+
+fn date_text(row: &Row) -> Option<&str> {
+    match row.columns.get("commit_date")? {
+        Value::Number(number) => Some(number.as_str()),
+        other => known_text(other),
+    }
+}
+
+/// `seconds` as `2024-02-01T12:00:00Z`.
+pub fn show_time(seconds: i64) -> String {
+    Timestamp::from_second(seconds).map(|time| time.to_string()).unwrap_or_default()
 }
 
 /// The day of `seconds`, as `2024-02-01`.

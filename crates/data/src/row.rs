@@ -132,9 +132,15 @@ impl Row {
         self.func_after.as_deref().filter(|fix| self.is_vulnerable() && !fix.trim().is_empty())
     }
 
+    /// Its fix, unless `fixed_again` says that a later commit found it still flawed.
+    pub fn benign_fix(&self) -> Option<&str> {
+        let is_flawed = self.columns.get("fixed_again").and_then(crate::label);
+        self.fix().filter(|_| is_flawed != Some(Label::Vulnerable))
+    }
+
     /// A benign row for its fix.
     pub fn fix_row(&self) -> Option<Self> {
-        let mut row = self.sibling(self.fix()?.to_owned(), Label::Benign);
+        let mut row = self.sibling(self.benign_fix()?.to_owned(), Label::Benign);
         // Excluding a CVE must find its fix too.
         self.columns.get("cve").into_iter().for_each(|cve| row.set("cve", cve));
         Some(row)

@@ -5,7 +5,7 @@ mod report;
 use std::fs;
 use std::path::PathBuf;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 use serde::Serialize;
 use vulsmith_data::{Advisories, Destination, Exclusion, Row, recover_fixes};
@@ -28,7 +28,7 @@ pub struct Options {
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
 
-    /// NVD 2.0, CVE JSON 5 or OSV records, or a folder of them, for NVDCheck
+    /// NVD 2.0, CVE JSON 5 or OSV records, or a folder or zip archive of them, for NVDCheck
     #[arg(long, value_name = "PATH")]
     pub advisories: Vec<PathBuf>,
 
@@ -77,7 +77,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     progress.stage("reading");
     let mut inputs = Inputs::new(&options.reading);
     let mut dataset = inputs.read(&options.inputs)?;
-    let advisories = Advisories::read(&options.advisories, &mut inputs.intake)?;
+    let advisories = Advisories::read(&options.advisories, &inputs.reading, &mut inputs.intake)?;
     let excluded = Exclusion::new(&inputs.read(&options.exclude)?.rows);
 
     progress.stage("curating");
@@ -98,13 +98,16 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     curated.splits.par_iter_mut().flatten().for_each(Row::derive_flaw_lines);
 
     progress.stage("writing");
-    let summary = Summary::new(rows_in, inputs.set_aside(), fixes_recovered, &curated);
-    write(curated, &summary, &inputs, options)?;
+    curated.dropped.iter_mut().for_each(|(reason, row)| row.set("reason", reason));
+    let paired = curated.splits.each_ref().map(|rows| paired(rows));
+    let summary = Summary::new(rows_in, inputs.set_aside(), fixes_recovered, &curated, &paired);
+    write(&curated, &paired, &summary, &inputs, options)?;
     Ok(summary)
 }
 
 fn write(
-    curated: Curated,
+    curated: &Curated,
+    paired: &[Vec<&Row>; 3],
     summary: &Summary,
     inputs: &Inputs,
     options: &Options,
@@ -122,18 +125,12 @@ fn write(
 
     let mut staged =
         vec![outputs.main.stage_bytes(summary.card(options, &inputs.intake.sources).as_bytes())?];
-    for (name, rows) in SPLITS.iter().zip(&curated.splits) {
+    for (name, rows, paired) in izip!(SPLITS, &curated.splits, paired) {
         staged.push(file(&format!("{name}.jsonl"))?.stage_lines(rows)?);
-        staged.push(file(&format!("{name}_paired.jsonl"))?.stage_lines(&paired(rows))?);
+        staged.push(file(&format!("{name}_paired.jsonl"))?.stage_lines(paired)?);
     }
-    let with_reason = |(reason, mut row): (&str, Row)| {
-        row.set("reason", reason);
-        row
-    };
-    staged.push(
-        file("dropped.jsonl")?
-            .stage_lines(&curated.dropped.into_iter().map(with_reason).collect_vec())?,
-    );
+    let dropped = curated.dropped.iter().map(|(_, row)| row).collect_vec();
+    staged.push(file("dropped.jsonl")?.stage_lines(&dropped)?);
     outputs.commit(
         staged,
         inputs,

@@ -2,8 +2,8 @@
 
 use minijinja::{Environment, context, value::Serde};
 use serde::Serialize;
-use vulsmith_data::{Row, Source, Tally, commit_dates, show_date};
-use vulsmith_hygiene::curate::{Curated, paired};
+use vulsmith_data::{CommitDates, Row, Source, Tally, show_date};
+use vulsmith_hygiene::curate::{Curated, count_rules};
 
 use super::Options;
 use crate::files::SetAside;
@@ -56,13 +56,13 @@ pub struct Part {
 }
 
 impl Part {
-    fn of(rows: &[Row]) -> Self {
-        let dates = commit_dates(rows).unwrap_or_default().into_iter().flatten();
+    fn of(rows: &[Row], paired: &[&Row], dates: &CommitDates) -> Self {
+        let dates = rows.iter().filter_map(|row| dates.of(row));
         let vulnerable = rows.iter().filter(|row| row.is_vulnerable()).count();
         Self {
             rows: rows.len(),
             vulnerable,
-            pairs: paired(rows).len() / 2,
+            pairs: paired.len() / 2,
             from: dates.clone().min().map(show_date),
             to: dates.max().map(show_date),
         }
@@ -75,21 +75,12 @@ impl Summary {
         set_aside: SetAside,
         fixes_recovered: usize,
         curated: &Curated,
+        paired: &[Vec<&Row>; 3],
     ) -> Self {
-        let (mut label_rules, mut dropped) = (Tally::default(), Tally::default());
-        for rule in ["one_func", "nvd_check"] {
-            label_rules.add(
-                rule,
-                curated
-                    .splits
-                    .iter()
-                    .flatten()
-                    .filter(|row| row.text("label_rule") == Some(rule))
-                    .count(),
-            );
-        }
+        let mut dropped = Tally::default();
         dropped.extend(curated.dropped.iter().map(|&(reason, _)| reason));
-        let [train, valid, test] = curated.splits.each_ref().map(|rows| Part::of(rows));
+        let [train, valid, test] =
+            std::array::from_fn(|at| Part::of(&curated.splits[at], &paired[at], &curated.dates));
         let (rows_out, Curated { fixes_added, labelled, .. }) =
             (train.rows + valid.rows + test.rows, curated);
         Self {
@@ -99,7 +90,7 @@ impl Summary {
             fixes_recovered,
             fixes_added: *fixes_added,
             labelled: *labelled,
-            label_rules,
+            label_rules: count_rules(curated.splits.iter().flatten()),
             dropped,
             train,
             valid,

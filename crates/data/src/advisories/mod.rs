@@ -1,103 +1,110 @@
-//! CVE descriptions from NVD 2.0, CVE JSON 5 and OSV records.
+//! What advisories say about each vulnerability, and which commits fix it.
+//!
+//! `files` finds the JSON in files, folders and archives. `records` reads NVD 2.0, CVE JSON 5 and
+//! OSV from it, and `commit_table` reads a plain table into the same form.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+mod commit_table;
+mod files;
+mod links;
+mod records;
 
-use itertools::Itertools;
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use serde_json::Value;
-use walkdir::WalkDir;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
 
-use crate::table::{extension, sha256, unreadable};
-use crate::{Error, Intake, Source};
+use regex::Regex;
 
-/// What advisories say about each CVE.
+pub use self::links::CommitLink;
+use crate::{Error, Intake, Reading, Source};
+
+/// What is known of one vulnerability, from all of its records.
+#[derive(Debug, Clone, Default)]
+pub struct Advisory {
+    /// What it is, in English. It may be empty.
+    pub description: String,
+    /// The numbers of its CWEs.
+    pub cwes: Vec<u32>,
+    /// Whether it was rejected or withdrawn.
+    pub is_rejected: bool,
+    links: Vec<CommitLink>,
+    /// The commits that are said to have the flaw, which references link to as well.
+    affected: Vec<String>,
+}
+
+impl Advisory {
+    /// The commits that fix it. Several records may each link to the same one.
+    pub fn fixes(&self) -> impl Iterator<Item = &CommitLink> {
+        self.links.iter().filter(|link| !self.affected.iter().any(|hash| link.may_be(hash)))
+    }
+
+    fn absorb(&mut self, later: Self) {
+        if !later.description.is_empty() {
+            self.description = later.description;
+        }
+        self.is_rejected |= later.is_rejected;
+        self.cwes.extend(later.cwes);
+        self.links.extend(later.links);
+        self.affected.extend(later.affected);
+    }
+}
+
+/// An advisory under one of its names.
+type Named = (String, Advisory);
+
+/// Advisories by name: a CVE in upper case or, where there is none, the record's own identifier.
 #[derive(Debug, Default)]
-pub struct Advisories(FxHashMap<String, String>);
+pub struct Advisories(BTreeMap<String, Advisory>);
 
 impl Advisories {
-    /// Reads JSON files, and folders of them.
-    pub fn read(paths: &[PathBuf], intake: &mut Intake) -> Result<Self, Error> {
+    /// Reads records, folders and zip archives of them, and tables of commits.
+    pub fn read(paths: &[PathBuf], reading: &Reading, intake: &mut Intake) -> Result<Self, Error> {
         let mut advisories = Self::default();
-        for root in paths {
-            let entries = WalkDir::new(root).sort_by_file_name().into_iter();
-            let files = entries.filter_ok(|entry| {
-                entry.path().is_file() && (entry.depth() == 0 || extension(entry.path()) == "json")
-            });
-            let files: Vec<_> =
-                files.try_collect().map_err(|error| unreadable(root)(error.into()))?;
-            let read: Vec<_> = files.par_iter().map(|file| read_file(file.path())).collect();
-            let (hashes, found): (Vec<_>, Vec<_>) =
-                read.into_iter().process_results(|read| read.unzip())?;
-            let found = found.concat();
-            if found.is_empty() {
-                return Err(Error::Unusable {
-                    path: root.clone(),
-                    cause: "no NVD 2.0, CVE JSON 5 or OSV record describes a CVE".to_owned(),
-                });
+        for path in paths {
+            let contents = files::read(path, reading)?;
+            contents.invalid.into_iter().try_for_each(|row| intake.reject(row, reading))?;
+            if contents.found.is_empty() {
+                let cause = "no NVD 2.0, CVE JSON 5 or OSV record, and no table of commits";
+                return Err(Error::Unusable { path: path.clone(), cause: cause.to_owned() });
             }
-            let sha256 = hashes
-                .iter()
-                .exactly_one()
-                .cloned()
-                .unwrap_or_else(|_| sha256(hashes.concat().as_bytes()));
             intake.sources.push(Source {
-                file: root.display().to_string(),
-                sha256,
-                rows: found.len(),
+                file: path.display().to_string(),
+                sha256: contents.sha256,
+                rows: contents.found.len(),
             });
-            advisories.0.extend(found);
+            for (name, advisory) in contents.found {
+                advisories.0.entry(name).or_default().absorb(advisory);
+            }
         }
         Ok(advisories)
     }
 
-    /// The description of `cve`, which is in upper case.
-    pub fn description(&self, cve: &str) -> Option<&str> {
-        self.0.get(cve).map(String::as_str)
+    /// The advisory of this name.
+    pub fn get(&self, name: &str) -> Option<&Advisory> {
+        self.0.get(name)
+    }
+
+    /// The description of the advisory of this name.
+    pub fn description(&self, name: &str) -> Option<&str> {
+        self.get(name).map(|advisory| advisory.description.as_str()).filter(|text| !text.is_empty())
+    }
+
+    /// Every advisory, in order of name.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Advisory)> {
+        self.0.iter().map(|(name, advisory)| (name.as_str(), advisory))
     }
 }
 
-fn read_file(path: &Path) -> Result<(String, Vec<(String, String)>), Error> {
-    let bytes = fs::read(path).map_err(unreadable(path))?;
-    let document =
-        serde_json::from_slice(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes));
-    let document = document.map_err(|error| Error::Unusable {
-        path: path.to_owned(),
-        cause: format!("not JSON ({error})"),
-    })?;
-    Ok((sha256(&bytes), descriptions(&document)))
+/// The CVEs that `text` names, in upper case.
+pub fn cves_in(text: &str) -> impl Iterator<Item = String> {
+    static CVE: LazyLock<Regex> = LazyLock::new(|| literal(r"(?i-u)CVE[-_]([0-9]+)[-_]([0-9]+)"));
+    CVE.captures_iter(text).map(|parts| format!("CVE-{}-{}", &parts[1], &parts[2]))
 }
 
-fn descriptions(record: &Value) -> Vec<(String, String)> {
-    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let english = |texts: &Value| {
-        let is_english =
-            |text: &Value| text["lang"].as_str().is_none_or(|language| language.starts_with("en"));
-        list(texts).into_iter().find(is_english).map_or(Value::Null, |text| text["value"].clone())
-    };
-    let (names, texts) = match record {
-        Value::Array(records) => return records.iter().flat_map(descriptions).collect(),
-        _ if let Some(page) = record.get("vulnerabilities").or(record.get("cve")) => {
-            return descriptions(page);
-        }
-        _ if let Some(metadata) = record.get("cveMetadata") => (
-            vec![metadata["cveId"].clone()],
-            vec![english(&record["containers"]["cna"]["descriptions"])],
-        ),
-        _ if let Some(texts) = record.get("descriptions") => {
-            (vec![record["id"].clone()], vec![english(texts)])
-        }
-        _ => (
-            [list(&record["aliases"]), vec![record["id"].clone()]].concat(),
-            vec![record["summary"].clone(), record["details"].clone()],
-        ),
-    };
-    let text = texts.iter().filter_map(Value::as_str).join("\n");
-    let cves = names
-        .iter()
-        .filter_map(Value::as_str)
-        .map(str::to_ascii_uppercase)
-        .filter(|name| name.starts_with("CVE-") && !text.is_empty());
-    cves.map(|cve| (cve, text.clone())).collect()
+fn cwes_in(text: &str) -> impl Iterator<Item = u32> {
+    static CWE: LazyLock<Regex> = LazyLock::new(|| literal(r"(?i-u)CWE-([0-9]+)|^([0-9]+)$"));
+    CWE.captures_iter(text).filter_map(|parts| parts.extract::<1>().1[0].parse().ok())
+}
+
+fn literal(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is a literal")
 }

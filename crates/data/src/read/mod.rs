@@ -14,7 +14,7 @@ use rayon::prelude::*;
 pub use self::columns::{integer, label};
 pub(crate) use self::formats::LINEVUL_SEPARATOR;
 use self::names::Names;
-pub(crate) use self::sources::is_source;
+pub use self::sources::is_source;
 use crate::table::{self, Entry};
 use crate::{Error, Intake, InvalidRow, Reading, Row, Source};
 

@@ -13,10 +13,11 @@ use walkdir::{DirEntry, WalkDir};
 use crate::table::{MAX_ROW_BYTES, extension, sha256, unreadable};
 use crate::{Error, Intake, InvalidRow, Label, Reading, Row};
 
-pub(crate) fn is_source(path: &Path) -> bool {
+/// Whether `path` is named like a C or C++ file.
+pub fn is_source(path: &Path) -> bool {
     matches!(
         extension(path).as_str(),
-        "c" | "h" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "inl"
+        "c" | "h" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "inl" | "ipp" | "tcc"
     )
 }
 

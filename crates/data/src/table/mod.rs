@@ -12,7 +12,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use self::stream::Stream;
+pub(crate) use self::stream::Stream;
 pub use self::stream::sha256;
 use crate::Error;
 

@@ -12,7 +12,7 @@ use super::{MAX_ROW_BYTES, extension};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
-pub(super) struct Stream {
+pub(crate) struct Stream {
     reader: BufReader<Box<dyn Read + Send>>,
     hasher: Arc<Mutex<Sha256>>,
     /// How many bytes the current record has taken.

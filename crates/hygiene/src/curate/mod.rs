@@ -7,8 +7,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vulsmith_code::Tokens;
-use vulsmith_data::{Advisories, DateError, Exclusion, Row, TextHash};
+use vulsmith_data::{Advisories, CommitDates, DateError, Exclusion, Row, TextHash};
 
+pub use self::labelling::{count_rules, names_function, vouch};
 pub use self::split::Split;
 use crate::is_whole_function;
 
@@ -48,6 +49,8 @@ pub struct Curated {
     pub fixes_added: usize,
     /// How many vulnerable rows had a label that stands, before copies and leaks were dropped.
     pub labelled: usize,
+    /// The rows' dates. A split that is not by date has none if any cannot be read.
+    pub dates: CommitDates,
 }
 
 /// The rows still in play, and those that are not.
@@ -90,6 +93,11 @@ pub fn curate(
         .filter(|row| row.is_vulnerable() && !is_unchanged(row))
         .map(|row| TextHash::of(&row.func))
         .collect();
+    let dates = match CommitDates::read(&rows) {
+        Err(error) if settings.split == Split::Date => return Err(error.into()),
+        dates => dates.unwrap_or_default(),
+    };
+    let date_of = |row: &Row| dates.of(row).filter(|_| settings.split == Split::Date);
     let generated = rows.extract_if(.., |row| row.is_generated()).collect_vec();
     check_columns(&rows, settings)?;
     let mut pool = Pool { rows, dropped: Vec::new() };
@@ -99,14 +107,7 @@ pub fn curate(
         let reasons = labelling::label(&mut pool.rows, advisories);
         pool.drop_each(reasons);
     }
-    let dates = split::dates(&pool.rows, settings.split)?;
-    pool.drop_each(
-        pool.rows
-            .iter()
-            .zip(dates)
-            .map(|(row, date)| settings.split.objection(row, date))
-            .collect(),
-    );
+    pool.drop_where(|row| settings.split.objection(row, dates.of(row)));
     let labelled = pool.rows.iter().filter(|row| row.is_vulnerable()).count();
 
     pool.drop_where(|row| excluded.overlap_of(row).map(Into::into));
@@ -115,13 +116,13 @@ pub fn curate(
         (!row.is_vulnerable() && flawed.contains(&TextHash::of(&row.func)))
             .then_some("labelled_vulnerable_elsewhere")
     });
-    drop_later_copies(&mut pool, settings.split)?;
+    drop_later_copies(&mut pool, date_of);
     let fixes = fix_rows(&pool.rows, &flawed);
     let fixes_added = fixes.len();
     pool.rows.extend(fixes.into_iter().zip(unused_indices).map(|(row, idx)| Row { idx, ..row }));
 
     let mut parts = [(); 3].map(|()| Pool { rows: Vec::new(), dropped: Vec::new() });
-    let places = split::assign(&pool.rows, settings)?;
+    let places = split::assign(&pool.rows, &dates, settings);
     for (row, place) in pool.rows.into_iter().zip(places) {
         match place {
             Some(part) => parts[part].rows.push(row),
@@ -134,7 +135,7 @@ pub fn curate(
     valid.drop_overlap_with(&seen);
     test.drop_overlap_with(&seen);
     test.drop_overlap_with(&Exclusion::new(&valid.rows));
-    add_generated(&mut train, generated, [&valid.rows, &test.rows], excluded, settings.split)?;
+    add_generated(&mut train, generated, [&valid.rows, &test.rows], excluded, date_of);
 
     pool.dropped.extend([train.dropped, valid.dropped, test.dropped].into_iter().flatten());
     Ok(Curated {
@@ -142,6 +143,7 @@ pub fn curate(
         dropped: pool.dropped,
         fixes_added,
         labelled,
+        dates,
     })
 }
 
@@ -181,10 +183,9 @@ fn is_unchanged(row: &Row) -> bool {
 }
 
 /// Keeps the oldest row with each text.
-fn drop_later_copies(pool: &mut Pool, split: Split) -> Result<(), DateError> {
+fn drop_later_copies(pool: &mut Pool, date_of: impl Fn(&Row) -> Option<i64>) {
     let hashes: Vec<_> = pool.rows.par_iter().map(|row| TextHash::of(&row.func)).collect();
-    let dates = split::dates(&pool.rows, split)?;
-    let newest_first = (0..hashes.len()).sorted_by_key(|&at| dates[at]).rev();
+    let newest_first = (0..hashes.len()).sorted_by_cached_key(|&at| date_of(&pool.rows[at])).rev();
     let oldest: FxHashMap<TextHash, usize> = newest_first.map(|at| (hashes[at], at)).collect();
     pool.drop_each(
         hashes
@@ -193,7 +194,6 @@ fn drop_later_copies(pool: &mut Pool, split: Split) -> Result<(), DateError> {
             .map(|(at, hash)| (oldest[hash] != at).then_some("duplicate"))
             .collect(),
     );
-    Ok(())
 }
 
 /// A benign row for each whole fix that has none.
@@ -217,24 +217,18 @@ fn add_generated(
     generated: Vec<Row>,
     held_out: [&[Row]; 2],
     excluded: &Exclusion,
-    split: Split,
-) -> Result<(), DateError> {
+    date_of: impl Fn(&Row) -> Option<i64> + Sync,
+) {
     if generated.is_empty() {
-        return Ok(());
+        return;
     }
     let mut pool = Pool { rows: generated, dropped: Vec::new() };
     pool.drop_where(|row| excluded.overlap_of(row).map(Into::into));
     pool.drop_overlap_with(&Exclusion::new(held_out.into_iter().flatten()));
-    let newest = split::dates(&train.rows, split)?.into_iter().max().flatten();
-    pool.drop_each(
-        split::dates(&pool.rows, split)?
-            .into_iter()
-            .map(|date| (date > newest).then_some("generated_from_later_code"))
-            .collect(),
-    );
+    let newest = train.rows.iter().filter_map(&date_of).max();
+    pool.drop_where(|row| (date_of(row) > newest).then_some("generated_from_later_code"));
     train.rows.append(&mut pool.rows);
     train.dropped.append(&mut pool.dropped);
-    Ok(())
 }
 
 /// The rows of a paired file: each vulnerable row whose fix is among `rows`, and then that fix.

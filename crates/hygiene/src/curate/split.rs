@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use vulsmith_data::{DateError, Row, TextHash, commit_dates};
+use vulsmith_data::{CommitDates, Row, TextHash};
 
 use super::Settings;
 
@@ -39,17 +39,12 @@ impl Split {
     }
 }
 
-/// The rows' dates, if `split` goes by them.
-pub(super) fn dates(rows: &[Row], split: Split) -> Result<Vec<Option<i64>>, DateError> {
-    if split == Split::Date { commit_dates(rows) } else { Ok(vec![None; rows.len()]) }
-}
-
 /// Each row's split. A row has none if its date is in one split and most of its CVE in another.
-pub(super) fn assign(rows: &[Row], settings: Settings) -> Result<Vec<Option<usize>>, DateError> {
+pub(super) fn assign(rows: &[Row], dates: &CommitDates, settings: Settings) -> Vec<Option<usize>> {
     let mut groups = inseparable_groups(rows, settings.split);
     let mut places = vec![None; rows.len()];
     if settings.split == Split::Date {
-        let dates = commit_dates(rows)?;
+        let dates = rows.iter().map(|row| dates.of(row)).collect_vec();
         let sorted = dates.iter().sorted().collect_vec();
         let last_of = |share: f64| {
             sorted.get(((share * sorted.len() as f64).round() as usize).saturating_sub(1)).copied()
@@ -67,7 +62,7 @@ pub(super) fn assign(rows: &[Row], settings: Settings) -> Result<Vec<Option<usiz
             let home = (0..SHARES.len()).max_by_key(|&part| (weight(part), Reverse(part)));
             group.iter().for_each(|&at| places[at] = home.filter(|&home| home == by_date(at)));
         }
-        return Ok(places);
+        return places;
     }
     groups.shuffle(&mut ChaCha8Rng::seed_from_u64(settings.seed));
     // The few groups that could unbalance the shares are placed first, while there is room.
@@ -82,7 +77,7 @@ pub(super) fn assign(rows: &[Row], settings: Settings) -> Result<Vec<Option<usiz
         filled[emptiest] += group.len() as f64;
         group.iter().for_each(|&at| places[at] = Some(emptiest));
     }
-    Ok(places)
+    places
 }
 
 /// What ties rows together.

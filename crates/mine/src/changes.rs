@@ -1,0 +1,61 @@
+//! The functions that one commit changed, and those of the same files that it did not.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use vulsmith_code::functions_in;
+use vulsmith_code::vocabulary::has_word;
+use vulsmith_data::is_source;
+
+use crate::Reason;
+use crate::pairing::{Change, Definition, pair};
+use crate::repository::{Commit, Lookup, Reader};
+
+/// A commit that changes more source files is an import or a sweep, and says nothing of any one.
+const MOST_FILES: usize = 500;
+
+/// A path with one of these words is test code.
+#[rustfmt::skip]
+const TEST_WORDS: [&str; 15] = [
+    "test", "tests", "testing", "testsuite", "testdata", "unittest", "unittests", "browsertest",
+    "selftest", "selftests", "regress", "fuzz", "fuzzer", "fuzzers", "fuzzing",
+];
+
+/// What a commit did to the functions of the source files that it touched, tests aside.
+#[derive(Debug)]
+pub(crate) struct Changes {
+    /// At least one.
+    pub changed: Vec<Change>,
+    pub unchanged: Vec<Definition>,
+}
+
+impl Changes {
+    pub fn of(commit: &Commit, reader: &Reader) -> Lookup<Self> {
+        let mut files = match reader.changed_files(commit)? {
+            Ok(files) => files,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        files.retain(|file| is_source(Path::new(&file.path)) && file.before != file.after);
+        let tests = files.extract_if(.., |file| has_word(&file.path, &TEST_WORDS)).count();
+        match files.len() {
+            0 if tests > 0 => return Ok(Err(Reason::OnlyTestsChanged)),
+            0..=MOST_FILES => files.sort_by(|a, b| a.path.cmp(&b.path)),
+            _ => return Ok(Err(Reason::TooLarge)),
+        }
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for file in files {
+            let path: Arc<str> = file.path.into();
+            for (blob, definitions) in [(file.before, &mut before), (file.after, &mut after)] {
+                let Some(blob) = blob else { continue };
+                let source = match reader.text(blob)? {
+                    Ok(source) => source,
+                    Err(reason) => return Ok(Err(reason)),
+                };
+                let functions = functions_in(&source).into_iter();
+                definitions.extend(functions.filter_map(|text| Definition::new(text, &path)));
+            }
+        }
+        let changes = pair(before, after);
+        Ok(if changes.changed.is_empty() { Err(Reason::NoFunctionChanged) } else { Ok(changes) })
+    }
+}

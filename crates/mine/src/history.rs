@@ -1,0 +1,100 @@
+//! How picked commits bear on each other: reverts and cherry-picks.
+
+use std::sync::LazyLock;
+
+use gix::ObjectId;
+use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
+use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Reason;
+use crate::changes::Changes;
+use crate::outcome::Ledger;
+use crate::repository::Commit;
+use crate::selection::{Evidence, Fix};
+
+/// Each revert with the commit that it undoes, newest first.
+#[derive(Default)]
+pub(crate) struct Reverts(Vec<(ObjectId, ObjectId)>);
+
+impl Reverts {
+    /// Notes `commit` if it is a revert. Commits must come newest first.
+    pub fn note(&mut self, commit: &Commit) {
+        self.0.extend(reverted_by(commit).map(|undone| (commit.id, undone)));
+    }
+
+    /// Marks the fixes that were reverted for good, and those that are only the revert of a fix.
+    pub fn mark(&self, fixes: &mut [Fix]) {
+        let mut undone = FxHashSet::default();
+        for (revert, target) in &self.0 {
+            // Reverting a revert puts the fix back.
+            undone.extend((!undone.contains(revert)).then_some(*target));
+        }
+        let by_id: FxHashMap<ObjectId, &Fix> =
+            fixes.iter().map(|fix| (fix.commit.id, fix)).collect();
+        // A revert is a fix in its own right if an advisory blames the commit that it undoes.
+        let undoes_a_fix = |fix: &Fix| {
+            reverted_by(&fix.commit).filter_map(|id| by_id.get(&id)).any(|target| {
+                fix.evidence != Evidence::Advisory
+                    || fix.vulnerabilities().all(|name| target.advisories.contains(name))
+            })
+        };
+        let void = fixes.iter().map(|fix| undone.contains(&fix.commit.id) || undoes_a_fix(fix));
+        let void = void.collect_vec();
+        fixes.iter_mut().zip(void).for_each(|(fix, is_void)| fix.is_void = is_void);
+    }
+}
+
+/// The commits that the message of `commit` says it reverts, in the words of `git revert`. A merge
+/// only quotes them.
+fn reverted_by(commit: &Commit) -> impl Iterator<Item = ObjectId> {
+    static REVERT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"This reverts commit\s+([0-9a-f]{40})").expect("the pattern is a literal")
+    });
+    let found = REVERT.captures_iter(&commit.message).filter(|_| commit.parents.len() == 1);
+    found.filter_map(|parts| ObjectId::from_hex(parts[1].as_bytes()).ok())
+}
+
+/// What a commit shares with its cherry-picks.
+#[derive(PartialEq, Eq, Hash)]
+enum Tie<'c> {
+    /// The author's time, the subject and a changed function. The code may have been adapted.
+    Authorship(i64, &'c str, &'c str),
+    /// Every changed function, before and after.
+    Code(Vec<(u64, Option<u64>)>),
+}
+
+/// The fixes that stand, in order. Of a commit and its cherry-picks, the oldest with the best
+/// evidence is kept, and takes on the others' advisories.
+pub(crate) fn distinct_fixes(
+    mut fixes: Vec<(Fix, Changes)>,
+    ledger: &mut Ledger,
+) -> Vec<(Fix, Changes)> {
+    for (fix, _) in fixes.extract_if(.., |(fix, _)| fix.is_void) {
+        ledger.settle(&fix, Some(Reason::Reverted));
+    }
+    let (mut sets, mut first_with) = (UnionFind::new(fixes.len()), FxHashMap::default());
+    for (at, (Fix { commit, .. }, changes)) in fixes.iter().enumerate() {
+        let subject = commit.message.lines().next().unwrap_or_default();
+        let names = changes.changed.iter().map(|change| change.before.name.as_str());
+        let code = changes.changed.iter().map(|change| change.fingerprint()).sorted().collect();
+        let ties = names.map(|name| Tie::Authorship(commit.author_time, subject, name));
+        for tie in ties.chain([Tie::Code(code)]) {
+            sets.union(at, *first_with.entry(tie).or_insert(at));
+        }
+    }
+    let groups =
+        sets.into_labeling().into_iter().zip(fixes.into_iter().enumerate()).into_group_map();
+    let mut kept = Vec::new();
+    for mut group in groups.into_values().sorted_by_key(|group| group[0].0) {
+        group.sort_by_key(|(at, (fix, _))| (fix.evidence, *at));
+        let (at, (mut fix, changes)) = group.remove(0);
+        for (_, (copy, _)) in group {
+            ledger.settle(&copy, Some(Reason::CherryPick));
+            fix.advisories.extend(copy.advisories);
+        }
+        kept.push((at, (fix, changes)));
+    }
+    kept.into_iter().sorted_by_key(|&(at, _)| at).map(|(_, fix)| fix).collect()
+}

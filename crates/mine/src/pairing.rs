@@ -1,0 +1,186 @@
+//! Matches each function with its next version, wherever in the commit that is.
+//!
+//! A name is not enough: overloads, methods and `#ifdef` branches share one, and a fix may rename a
+//! function or move it. So the surest matches are made first, and looser ones among what is left.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use vulsmith_code::{Header, Tokens, hash_text, mix};
+
+use crate::changes::Changes;
+
+/// Functions that only their likeness can tell apart are compared in at most this many pairs.
+const MOST_COMPARISONS: usize = 10_000;
+
+/// What a function has in common with its next version, and how alike the two must then be.
+struct Pass {
+    key: fn(&Definition) -> [u64; 3],
+    least_likeness: f64,
+}
+
+#[rustfmt::skip]
+const PASSES: [Pass; 6] = [
+    // Untouched, then edited in place.
+    Pass { key: |f| [f.file_hash, f.name_hash, f.code], least_likeness: 0.0 },
+    Pass { key: |f| [f.file_hash, f.name_hash, f.parameters], least_likeness: 0.0 },
+    // Moved or renamed, and no more.
+    Pass { key: |f| [f.code, 0, 0], least_likeness: 0.0 },
+    // Edited, and given other parameters, another file or another name.
+    Pass { key: |f| [f.file_hash, f.name_hash, 0], least_likeness: 0.2 },
+    Pass { key: |f| [f.name_hash, 0, 0], least_likeness: 0.4 },
+    Pass { key: |_| [0; 3], least_likeness: 0.6 },
+];
+
+/// One version of a function.
+#[derive(Debug, Clone)]
+pub(crate) struct Definition {
+    pub file: Arc<str>,
+    pub name: String,
+    pub text: String,
+    /// Whether its body closes.
+    pub is_whole: bool,
+    file_hash: u64,
+    name_hash: u64,
+    parameters: u64,
+    /// The hash of its tokens but for its name: blind to layout, comments and renaming.
+    code: u64,
+}
+
+/// A function whose code a commit changed.
+#[derive(Debug)]
+pub(crate) struct Change {
+    pub before: Definition,
+    /// `None` if it was removed.
+    pub after: Option<Definition>,
+}
+
+impl Definition {
+    pub fn new(text: &str, file: &Arc<str>) -> Option<Self> {
+        let tokens = Tokens::new(text);
+        let header = Header::of(&tokens)?;
+        let parameters = tokens[header.parameters.range()].iter();
+        let code = tokens.iter().enumerate().filter(|&(at, _)| at != header.name);
+        Some(Self {
+            file: file.clone(),
+            name: tokens.text(header.name).to_owned(),
+            text: text.to_owned(),
+            is_whole: header.is_whole(&tokens),
+            file_hash: hash_text(file),
+            name_hash: tokens[header.name].hash,
+            parameters: parameters.map(|token| token.hash).fold(0, mix),
+            code: code.map(|(_, token)| token.hash).fold(0, mix),
+        })
+    }
+
+    /// Equal for two functions with the same tokens.
+    pub fn fingerprint(&self) -> u64 {
+        mix(self.name_hash, self.code)
+    }
+
+    /// The hashes of its neighbouring tokens, two at a time, sorted.
+    fn token_pairs(&self) -> Vec<u64> {
+        Tokens::new(&self.text)
+            .windows(2)
+            .map(|two| mix(two[0].hash, two[1].hash))
+            .sorted()
+            .collect()
+    }
+}
+
+impl Change {
+    /// Equal for two changes from the same tokens to the same tokens.
+    pub fn fingerprint(&self) -> (u64, Option<u64>) {
+        (self.before.fingerprint(), self.after.as_ref().map(Definition::fingerprint))
+    }
+}
+
+/// Sorts the functions of `before` into changed and unchanged. New functions are neither.
+pub(crate) fn pair(before: Vec<Definition>, after: Vec<Definition>) -> Changes {
+    let (mut partners, mut is_taken) = (vec![None; before.len()], vec![false; after.len()]);
+    for Pass { key, least_likeness } in PASSES {
+        let old = (0..before.len()).filter(|&at| partners[at].is_none());
+        let new =
+            (0..after.len()).filter(|&at| !is_taken[at]).into_group_map_by(|&at| key(&after[at]));
+        // No function is in two groups, so their order does not matter.
+        for (key, old) in old.into_group_map_by(|&at| key(&before[at])) {
+            let Some(new) = new.get(&key) else { continue };
+            for (old, new) in candidates((&before, &old), (&after, new), least_likeness) {
+                if partners[old].is_none() && !is_taken[new] {
+                    (partners[old], is_taken[new]) = (Some(new), true);
+                }
+            }
+        }
+    }
+    let mut after = after.into_iter().map(Some).collect_vec();
+    let mut changes = Changes { changed: Vec::new(), unchanged: Vec::new() };
+    for (before, partner) in before.into_iter().zip(partners) {
+        match partner.and_then(|at| after[at].take()) {
+            Some(after) if after.code == before.code => changes.unchanged.push(before),
+            after => changes.changed.push(Change { before, after }),
+        }
+    }
+    changes
+}
+
+/// Some of a commit's functions, by position.
+type Group<'g> = (&'g [Definition], &'g [usize]);
+
+/// The pairs of an old and a new function that are alike enough, likeliest first.
+fn candidates(
+    (before, old): Group,
+    (after, new): Group,
+    least_likeness: f64,
+) -> Vec<(usize, usize)> {
+    let comparisons = old.len() * new.len();
+    if comparisons > MOST_COMPARISONS || (comparisons == 1 && least_likeness == 0.0) {
+        // Where the key alone is proof enough, functions keep their order.
+        let in_order = old.iter().copied().zip(new.iter().copied());
+        return in_order.filter(|_| least_likeness == 0.0).collect();
+    }
+    let token_pairs = |all: &[Definition], some: &[usize]| {
+        some.iter().map(|&at| (at, all[at].token_pairs())).collect_vec()
+    };
+    let (old, new) = (token_pairs(before, old), token_pairs(after, new));
+    let scored =
+        old.iter().cartesian_product(&new).map(|((old, a), (new, b))| (likeness(a, b), *old, *new));
+    let alike = scored.filter(|&(likeness, ..)| likeness >= least_likeness);
+    alike.sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, old, new)| (old, new)).collect()
+}
+
+/// The share of two sorted lists that they have in common, from 0 to 1.
+fn likeness(a: &[u64], b: &[u64]) -> f64 {
+    let shared = a.iter().merge_join_by(b, Ord::cmp).filter(|item| item.is_both()).count();
+    2.0 * shared as f64 / (a.len() + b.len()) as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    /// Functions that share a name and parameters, as `#ifdef` branches do.
+    fn namesake(number: usize, check: &str) -> Definition {
+        let text = format!("int get(int i) {{ {check} use_{number}(i); return a_{number}[i]; }}");
+        Definition::new(&text, &"a.c".into()).unwrap()
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn namesakes_find_their_own_next_version_in_any_order(
+            is_fixed in prop::collection::vec(any::<bool>(), 8),
+            order in Just((0..8).collect_vec()).prop_shuffle(),
+        ) {
+            let next = |at: usize| namesake(at, if is_fixed[at] { "if (i < 0) return 0;" } else { "/* same */" });
+            let before = (0..8).map(|at| namesake(at, "")).collect();
+            let changes = pair(before, order.into_iter().map(next).collect());
+            let found = changes.changed.into_iter().map(|change| (change.before.text, change.after.unwrap().text));
+            let fixed = (0..8).filter(|&at| is_fixed[at]).map(|at| (namesake(at, "").text, next(at).text));
+            prop_assert_eq!(found.collect_vec(), fixed.collect_vec());
+        }
+    }
+}

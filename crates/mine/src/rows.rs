@@ -1,0 +1,166 @@
+//! Turns each fix's functions into labelled rows.
+
+use gix::ObjectId;
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use vulsmith_data::{Advisories, Label, Row, TextHash, show_time};
+use vulsmith_hygiene::curate::{names_function, vouch};
+
+use crate::changes::Changes;
+use crate::outcome::Ledger;
+use crate::pairing::{Change, Definition};
+use crate::repository::Repository;
+use crate::selection::Fix;
+use crate::{Mined, Reason};
+
+/// A function through its versions: its repository, its file's name and its own. Folders come and go.
+type Identity = (usize, String, String);
+
+fn identity(fix: &Fix, function: &Definition) -> Identity {
+    let file = function.file.rsplit('/').next().unwrap_or_default();
+    (fix.repository, file.to_owned(), function.name.clone())
+}
+
+/// Every function that any picked commit changed, labelled or not. None can be called benign.
+#[derive(Default)]
+pub(crate) struct Flaws {
+    fingerprints: FxHashSet<u64>,
+    /// Where in time each commit is, and the last that changed each function.
+    positions: FxHashMap<ObjectId, usize>,
+    last_fixes: FxHashMap<Identity, usize>,
+}
+
+impl Flaws {
+    /// Indexes `fixes`, which are oldest first.
+    pub fn new<'f>(fixes: impl IntoIterator<Item = &'f (Fix, Changes)>) -> Self {
+        let mut flaws = Self::default();
+        for (position, (fix, changes)) in fixes.into_iter().enumerate() {
+            flaws.positions.insert(fix.commit.id, position);
+            for Change { before, .. } in &changes.changed {
+                flaws.fingerprints.insert(before.fingerprint());
+                flaws.last_fixes.insert(identity(fix, before), position);
+            }
+        }
+        flaws
+    }
+
+    /// Whether `function`, as `fix` left it, was yet to be fixed. Edits in between do not clear it.
+    fn is_fixed_later(&self, fix: &Fix, function: &Definition) -> bool {
+        self.fingerprints.contains(&function.fingerprint())
+            || self.last_fixes.get(&identity(fix, function)) > self.positions.get(&fix.commit.id)
+    }
+}
+
+/// One commit's rows. Each that is left out has its reason beside it.
+type Drafts = Vec<(Row, Option<&'static str>)>;
+
+const NO_RULE: &str = "no_labelling_rule";
+
+/// Adds the rows of `fixes` to `mined`, and notes in `ledger` which gave none.
+pub(crate) fn write(
+    fixes: Vec<(Fix, Changes)>,
+    flaws: &Flaws,
+    repositories: &[Repository],
+    advisories: &Advisories,
+    ledger: &mut Ledger,
+    mined: &mut Mined,
+) {
+    let draft = |(fix, changes): (Fix, Changes)| {
+        let template = template(&fix, &repositories[fix.repository], advisories);
+        let drafts = drafts(&fix, changes, &template, flaws);
+        (fix, drafts)
+    };
+    let mut benign = FxHashSet::default();
+    for (fix, drafts) in fixes.into_par_iter().map(draft).collect::<Vec<_>>() {
+        let is_labelled =
+            drafts.iter().any(|(row, reason)| row.is_vulnerable() && reason.is_none());
+        ledger.settle(&fix, (!is_labelled).then_some(Reason::AmbiguousChange));
+        for (row, reason) in drafts {
+            let reason = reason.or_else(|| match row.target {
+                Label::Vulnerable => None,
+                _ if !is_labelled => Some("commit_has_no_labelled_function"),
+                _ => (!benign.insert(TextHash::of(&row.func))).then_some("duplicate"),
+            });
+            mined.dropped.extend(reason);
+            match reason {
+                None => mined.rows.push(row),
+                Some(NO_RULE) => mined.unlabelled.push(row),
+                Some(_) => {}
+            }
+        }
+    }
+    mined
+        .rows
+        .iter_mut()
+        .chain(&mut mined.unlabelled)
+        .zip(0..)
+        .for_each(|(row, idx)| row.idx = idx);
+}
+
+/// A row with no function, and the columns that a commit's vulnerable rows share.
+fn template(fix: &Fix, repository: &Repository, advisories: &Advisories) -> Row {
+    let mut row =
+        Row::new(String::new(), Label::Vulnerable, repository.path.to_string_lossy().into());
+    row.set("project", &repository.project);
+    row.set("commit_id", fix.commit.id.to_string());
+    row.set("commit_date", show_time(fix.commit.time));
+    row.set("evidence", fix.evidence);
+    let (cves, others): (Vec<_>, Vec<_>) =
+        fix.vulnerabilities().partition(|name| name.starts_with("CVE-"));
+    for (column, names) in [("cve", cves), ("advisory", others)] {
+        if !names.is_empty() {
+            row.set(column, names.iter().join(", "));
+        }
+    }
+    let known = fix.advisories.iter().filter_map(|name| advisories.get(name));
+    let cwes = known.flat_map(|advisory| &advisory.cwes).sorted().dedup();
+    row.set("cwe", cwes.map(|number| format!("CWE-{number}")).collect_vec());
+    let text =
+        fix.advisories.iter().filter_map(|name| advisories.description(name)).unique().join("\n");
+    row.set("cve_desc", if text.is_empty() { &fix.commit.message } else { &text });
+    row
+}
+
+fn drafts(fix: &Fix, changes: Changes, template: &Row, flaws: &Flaws) -> Drafts {
+    let row_of = |function: Definition, target| {
+        let mut row = Row { func: function.text, target, ..template.clone() };
+        row.set("file_name", &*function.file);
+        row.set("func_name", function.name);
+        row
+    };
+    let vulnerable = |Change { before, after }| {
+        let is_whole = before.is_whole && after.as_ref().is_none_or(|after| after.is_whole);
+        let mut row = row_of(before, Label::Vulnerable);
+        row.set(
+            "fixed_again",
+            after.as_ref().is_some_and(|after| flaws.is_fixed_later(fix, after)),
+        );
+        row.func_after = after.map(|after| after.text);
+        row.derive_flaw_lines();
+        (row, (!is_whole).then_some("broken"))
+    };
+    let mut drafts: Drafts = changes.changed.into_iter().map(vulnerable).collect();
+    let rules = vouch(&drafts.iter().map(|(row, _)| row).collect_vec(), &Advisories::default());
+    for ((row, reason), rule) in drafts.iter_mut().zip(rules) {
+        match rule {
+            Some(rule) => row.set("label_rule", rule),
+            None => *reason = reason.or(Some(NO_RULE)),
+        }
+    }
+
+    let description = template.text("cve_desc").unwrap_or_default();
+    for function in changes.unchanged {
+        let reason = match &function {
+            function if !function.is_whole => Some("broken"),
+            function if flaws.is_fixed_later(fix, function) => Some("fixed_later"),
+            // It holds the flaw, although the fix is in its caller or in a macro.
+            function if names_function(description, &function.name) => Some("named_by_advisory"),
+            _ => None,
+        };
+        let mut row = row_of(function, Label::Benign);
+        row.columns.retain(|column, _| !matches!(column.as_str(), "cwe" | "cve_desc"));
+        drafts.push((row, reason));
+    }
+    drafts
+}

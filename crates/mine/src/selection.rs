@@ -1,0 +1,177 @@
+//! Picks the commits that are said to be fixes.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use gix::ObjectId;
+use itertools::Itertools;
+use regex::Regex;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use vulsmith_data::{Advisories, CommitLink, Error, cves_in};
+
+use crate::Reason;
+use crate::history::Reverts;
+use crate::outcome::Ledger;
+use crate::repository::{Commit, Lookup, Reader, Repository};
+
+/// A shorter hash is soon shared by some commit of an unrelated project, when a whole list of
+/// advisories meets a long history.
+const UNMISTAKABLE_DIGITS: usize = 12;
+
+/// Which commits to pick by their message, besides those that advisories link to.
+#[derive(Debug, Default)]
+pub struct Search {
+    /// Those that name a CVE.
+    pub naming_a_cve: bool,
+    /// Those that match this.
+    pub pattern: Option<Regex>,
+}
+
+/// What says that a commit is a fix, strongest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Evidence {
+    Advisory,
+    Message,
+    Grep,
+}
+
+/// A picked commit.
+#[derive(Debug)]
+pub(crate) struct Fix {
+    /// The position of the first repository that has it.
+    pub repository: usize,
+    pub commit: Commit,
+    /// The names of what it fixes.
+    pub advisories: BTreeSet<String>,
+    pub evidence: Evidence,
+    /// It was reverted, or it reverts a fix.
+    pub is_void: bool,
+    /// How many commits of its history are newer. A rebase gives many the same time.
+    age: usize,
+}
+
+impl Fix {
+    fn new(repository: usize, commit: Commit, evidence: Evidence) -> Self {
+        Self { repository, commit, advisories: BTreeSet::new(), evidence, is_void: false, age: 0 }
+    }
+
+    /// The names of what it fixes, without the hashes by which a table names what has no CVE.
+    pub fn vulnerabilities(&self) -> impl Iterator<Item = &String> {
+        self.advisories.iter().filter(|name| !name.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    }
+}
+
+type Picks = FxHashMap<ObjectId, Fix>;
+
+/// The picked commits, oldest first. Notes in `ledger` each link that leads to none.
+pub(crate) fn select(
+    repositories: &[Repository],
+    advisories: &Advisories,
+    search: &Search,
+    ledger: &mut Ledger,
+) -> Result<Vec<Fix>, Error> {
+    let readers = repositories.iter().map(Repository::reader).collect_vec();
+    let mut picks = linked(&readers, advisories, ledger)?;
+    let mut reverts = Reverts::default();
+    for (position, reader) in readers.iter().enumerate() {
+        // Without a search, history is read only for what became of the linked commits.
+        let is_searched = search.naming_a_cve || search.pattern.is_some();
+        let linked_times =
+            picks.values().filter(|fix| fix.repository == position).map(|fix| fix.commit.time);
+        let Some(since) = is_searched.then_some(i64::MIN).or(linked_times.min()) else { continue };
+        let mut age = 0;
+        reader.walk(since, |commit| {
+            age += 1;
+            reverts.note(&commit);
+            let id = commit.id;
+            if let Some((evidence, cves)) = search.finds(&commit, advisories) {
+                let fix = picks.entry(id).or_insert_with(|| Fix::new(position, commit, evidence));
+                // A linked commit's message may name a CVE only as a relative of the one it fixes.
+                if fix.vulnerabilities().next().is_none() {
+                    fix.advisories.extend(cves);
+                }
+            }
+            picks.entry(id).and_modify(|fix| fix.age = age);
+        })?;
+    }
+    let oldest_first = |fix: &Fix| (fix.commit.time, Reverse(fix.age), fix.commit.id);
+    let mut fixes = picks.into_values().sorted_by_key(oldest_first).collect_vec();
+    reverts.mark(&mut fixes);
+    Ok(fixes)
+}
+
+impl Search {
+    /// Why the message of `commit` picks it, and the CVEs that it names.
+    fn finds(&self, commit: &Commit, advisories: &Advisories) -> Option<(Evidence, Vec<String>)> {
+        // A merge may bring in anything, and a revert's subject quotes the commit that it undoes.
+        if commit.parents.len() > 1 {
+            return None;
+        }
+        let mut message = commit.message.as_str();
+        if message.starts_with("Revert \"") {
+            message = message.split_once('\n')?.1;
+        }
+        let is_match = self.pattern.as_ref().is_some_and(|pattern| pattern.is_match(message));
+        let stands =
+            |cve: &String| advisories.get(cve).is_none_or(|advisory| !advisory.is_rejected);
+        let cves = cves_in(message).filter(stands).collect_vec();
+        match self.naming_a_cve && !cves.is_empty() {
+            true => Some((Evidence::Message, cves)),
+            false => is_match.then_some((Evidence::Grep, cves)),
+        }
+    }
+}
+
+fn linked(
+    readers: &[Reader],
+    advisories: &Advisories,
+    ledger: &mut Ledger,
+) -> Result<Picks, Error> {
+    let mut picks = Picks::default();
+    for (name, advisory) in advisories.iter() {
+        ledger.open(name, advisory.is_rejected);
+        let links = advisory.fixes().filter(|_| !advisory.is_rejected);
+        // Where several links give one hash, the one that is surest of it.
+        let links = links.sorted_by_key(|link| (&link.hash, link.ends_range, link.url.is_some()));
+        for link in links.dedup_by(|a, b| a.hash == b.hash) {
+            let (position, id) = match resolve(link, readers)? {
+                Ok(found) => found,
+                Err(reason) => {
+                    ledger.pass_over(name, link.hash.clone(), reason);
+                    continue;
+                }
+            };
+            let commit = readers[position].commit(id)?;
+            let fix = picks.entry(id).or_insert(Fix::new(position, commit, Evidence::Advisory));
+            fix.advisories.insert(name.to_owned());
+        }
+    }
+    Ok(picks)
+}
+
+/// The commit that `link` leads to, and the position of the first repository that has it.
+fn resolve(link: &CommitLink, readers: &[Reader]) -> Lookup<(usize, ObjectId)> {
+    let mut found = Vec::new();
+    for (position, reader) in readers.iter().enumerate() {
+        found.extend(reader.commits_starting(&link.hash)?.into_iter().map(|id| (position, id)));
+    }
+    if found.is_empty() {
+        // In a whole list of advisories, most links are to other projects.
+        let may_lack_it = |reader: &Reader| {
+            reader.repository.is_shallow
+                && link.url.as_ref().is_none_or(|url| reader.repository.is_named_in(url))
+        };
+        let is_shallow = readers.iter().any(may_lack_it);
+        return Ok(Err(if is_shallow { Reason::ShallowClone } else { Reason::CommitNotInClone }));
+    }
+    let doubtful_url = link.url.as_ref().filter(|_| link.hash.len() < UNMISTAKABLE_DIGITS);
+    found.retain(|&(at, _)| doubtful_url.is_none_or(|url| readers[at].repository.is_named_in(url)));
+    Ok(match found.into_iter().unique_by(|&(_, id)| id).exactly_one() {
+        Ok((at, id)) if link.ends_range && readers[at].repository.is_release(id) => {
+            Err(Reason::ReleaseCommit)
+        }
+        other => other.map_err(|_| Reason::AmbiguousHash),
+    })
+}
