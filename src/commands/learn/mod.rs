@@ -11,7 +11,7 @@ use vulsmith_augment::ExactMatch;
 use vulsmith_data::{Destination, Exclusion, Row, recover_fixes};
 use vulsmith_patterns::{Localizer, Model, Settings, learn};
 
-pub use options::Options;
+pub use options::{Options, Tuning};
 pub use report::{Listed, Summary, Training};
 
 use crate::Error;
@@ -55,7 +55,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     if let Some(outputs) = outputs {
         let run = Run {
             command: "learn",
-            seed: Some(options.seed),
+            seed: Some(options.tuning.seed),
             options,
             model_sha256: None,
             counts: &summary,
@@ -76,46 +76,64 @@ fn train(
     let exclusion = Exclusion::new(inputs.read(&options.exclude)?.rows.iter().chain(test));
     let mut report =
         Training { rows_in: train.len(), set_aside: inputs.set_aside(), ..Training::default() };
-    let is_present = |name: &str| train.iter().any(|row| row.text("source") == Some(name));
-    if let Some((name, _)) = options.source_weight.iter().find(|(name, _)| !is_present(name)) {
-        return Err(Error::Usage(format!(
-            "--source-weight names `{name}`, but no pair has that `source`"
-        )));
-    }
+    options.tuning.check(&train)?;
 
     progress.stage("excluding");
     exclusion.remove_from(&mut train, &mut report.dropped);
     exclusion.remove_from(&mut valid, &mut report.validation_dropped);
-    if options.valid.is_empty() {
-        valid = hold_out(&mut train);
-        report.dropped.add("held_out_for_validation", valid.len());
-    }
-    Exclusion::new(&valid).remove_from(&mut train, &mut report.dropped);
+    let valid = (!options.valid.is_empty()).then_some(valid);
+    options.tuning.learn(train, valid, report, progress)
+}
 
-    let source_weights = options.source_weight.iter().cloned().collect();
-    let settings =
-        Settings { min_projects: options.min_projects, source_weights, seed: options.seed };
-    let learnt = learn(&train, &valid, &settings, &|stage| progress.stage(stage));
-    report.dropped.add_all(&learnt.unused);
-    if learnt.ranked == 0 {
-        let dropped =
-            report.dropped.iter().map(|(reason, count)| format!("{count} {reason}")).join(", ");
-        return Err(Error::Usage(format!(
-            "nothing to learn: of {} rows, none left has a fix that one edit undoes (dropped: [{dropped}])",
-            report.rows_in
-        )));
+impl Tuning {
+    /// Fails if it weighs a source that `pairs` do not have.
+    pub(crate) fn check(&self, pairs: &[Row]) -> Result<(), Error> {
+        let is_present = |name: &str| pairs.iter().any(|row| row.text("source") == Some(name));
+        match self.source_weight.iter().find(|(name, _)| !is_present(name)) {
+            Some((name, _)) => Err(Error::Usage(format!(
+                "--source-weight names `{name}`, but no pair has that `source`"
+            ))),
+            None => Ok(()),
+        }
     }
-    let validation_pairs = valid.iter().filter_map(Row::fix).count();
-    Ok((
-        learnt.model,
-        Training {
-            validation_pairs,
+
+    /// Learns from `train`, calibrates on `valid` or else on a tenth of it, and completes `report`.
+    pub(crate) fn learn(
+        &self,
+        mut train: Vec<Row>,
+        valid: Option<Vec<Row>>,
+        mut report: Training,
+        progress: &Progress,
+    ) -> Result<(Model, Training), Error> {
+        let valid = valid.unwrap_or_else(|| {
+            let valid = hold_out(&mut train);
+            report.dropped.add("held_out_for_validation", valid.len());
+            valid
+        });
+        Exclusion::new(&valid).remove_from(&mut train, &mut report.dropped);
+
+        let source_weights = self.source_weight.iter().cloned().collect();
+        let settings =
+            Settings { min_projects: self.min_projects, source_weights, seed: self.seed };
+        let learnt = learn(&train, &valid, &settings, &|stage| progress.stage(stage));
+        report.dropped.add_all(&learnt.unused);
+        if learnt.ranked == 0 {
+            let dropped =
+                report.dropped.iter().map(|(reason, count)| format!("{count} {reason}")).join(", ");
+            return Err(Error::Usage(format!(
+                "nothing to learn: of {} rows, none left has a fix that one edit undoes (dropped: [{dropped}])",
+                report.rows_in
+            )));
+        }
+        let training = Training {
+            validation_pairs: valid.iter().filter_map(Row::fix).count(),
             edits: learnt.edits,
             clusters: learnt.clusters,
             localizer_pairs: learnt.ranked,
             ..report
-        },
-    ))
+        };
+        Ok((learnt.model, training))
+    }
 }
 
 fn read_pairs(inputs: &mut Inputs, paths: &[PathBuf]) -> Result<Vec<Row>, Error> {

@@ -34,6 +34,25 @@ pub struct Options {
     #[arg(long)]
     pub show: bool,
 
+    /// How the model is learnt.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub tuning: Tuning,
+
+    /// The model to show or test, and how to apply it in a test.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub patterns: ModelOptions,
+
+    /// How inputs are read.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: InputOptions,
+}
+
+/// How a model is learnt, whatever the pairs.
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+pub struct Tuning {
     /// Keep only the patterns seen in this many projects
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub min_projects: usize,
@@ -45,16 +64,6 @@ pub struct Options {
     /// Seeds the localizer's training
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-
-    /// The model to show or test, and how to apply it in a test.
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub patterns: ModelOptions,
-
-    /// How inputs are read.
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub reading: InputOptions,
 }
 
 impl Options {
