@@ -65,6 +65,9 @@ enum Command {
         after_help = "Example:\n  vulsmith evaluate test.jsonl predictions.txt --pairs test_paired.jsonl"
     )]
     Evaluate(evaluate::Options),
+    /// Find out whether added rows help a detector, against the controls that they have to beat
+    #[command(after_help = "Example:\n  vulsmith experiment experiments/tiny.toml -o results")]
+    Experiment(crate::experiment::Options),
 }
 
 /// Runs the command that the process's arguments name.
@@ -95,6 +98,7 @@ impl Cli {
             Command::Train(options) => self.print(&crate::train::run(options)?),
             Command::Predict(options) => self.print(&crate::predict::run(options)?),
             Command::Evaluate(options) => self.print(&evaluate::run(options)?),
+            Command::Experiment(options) => self.print(&crate::experiment::run(options)?),
         })
     }
 

@@ -10,6 +10,7 @@ mod files;
 mod model;
 mod progress;
 mod summary;
+mod templates;
 
 pub use commands::*;
 pub use error::Error;

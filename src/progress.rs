@@ -1,5 +1,6 @@
 //! A progress bar on stderr. It draws only on a terminal.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -19,7 +20,7 @@ impl Progress {
     }
 
     /// Starts a stage whose length is not known.
-    pub fn stage(&self, name: &'static str) {
+    pub fn stage(&self, name: impl Into<Cow<'static, str>>) {
         self.set_template("{spinner} {msg} ({elapsed})");
         self.0.set_message(name);
     }

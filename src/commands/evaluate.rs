@@ -1,11 +1,11 @@
 //! `vulsmith evaluate`: honest measures of any tool's predictions.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde::Serialize;
-use vulsmith_data::{Row, consecutive_pairs, recover_fixes, recovered_pairs};
+use vulsmith_data::{Pair, Row, consecutive_pairs, recover_fixes, recovered_pairs};
 use vulsmith_detect::{Evaluation, Predictions, Settings, Subject, evaluate};
 
 use crate::files::{Inputs, SetAside};
@@ -15,6 +15,9 @@ use crate::{Error, InputOptions};
 
 /// How many CWEs the table lists. `--json` has them all.
 const LISTED_CWES: usize = 10;
+
+/// The false positive rate at which PrimeVul takes VD-S.
+pub(crate) const VD_S_FPR: f64 = 0.005;
 
 /// The options of `vulsmith evaluate`.
 #[derive(Debug, Clone, Serialize, clap::Args)]
@@ -48,7 +51,7 @@ pub struct Options {
     pub compare_valid: Option<PathBuf>,
 
     /// The false positive rate at which VD-S is taken
-    #[arg(long, value_name = "P", default_value_t = 0.005, value_parser = probability)]
+    #[arg(long, value_name = "P", default_value_t = VD_S_FPR, value_parser = probability)]
     pub fpr: f64,
 
     /// Flag the scores that reach this [default: from --valid, or the file's labels, or 0.5]
@@ -108,13 +111,8 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         (read(Some(&options.data))?, read(options.pairs.as_ref())?, read(options.valid.as_ref())?);
     recover_fixes(&mut rows);
     let pairs = match &options.pairs {
-        Some(path) => consecutive_pairs(&paired).ok_or_else(|| {
-            Error::usage(format!(
-                "{} is not a paired file: each vulnerable row must be followed by its fix",
-                path.display()
-            ))
-        })?,
-        None => consecutive_pairs(&rows).unwrap_or_else(|| recovered_pairs(&rows)),
+        Some(path) => pairs_of_file(&paired, path)?,
+        None => pairs_within(&rows),
     };
     let mut subject = |test: &PathBuf, valid: &Option<PathBuf>| {
         let mut read = |path: &PathBuf| Predictions::read(path, &mut inputs.intake);
@@ -140,6 +138,21 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         },
         evaluation,
     })
+}
+
+/// The pairs of `rows`, which were read from what should be a paired file.
+pub(crate) fn pairs_of_file<'r>(rows: &'r [Row], path: &Path) -> Result<Vec<Pair<'r>>, Error> {
+    consecutive_pairs(rows).ok_or_else(|| {
+        Error::usage(format!(
+            "{} is not a paired file: each vulnerable row must be followed by its fix",
+            path.display()
+        ))
+    })
+}
+
+/// The pairs of a paired file, or else those that `func_after` makes among `rows`.
+pub(crate) fn pairs_within(rows: &[Row]) -> Vec<Pair<'_>> {
+    consecutive_pairs(rows).unwrap_or_else(|| recovered_pairs(rows))
 }
 
 /// `rows`, provided that an `idx` names one function. A paired file may repeat a row.

@@ -5,6 +5,7 @@ pub mod augment;
 pub mod convert;
 pub mod curate;
 pub mod evaluate;
+pub mod experiment;
 pub mod learn;
 pub mod mine;
 pub mod predict;

@@ -6,6 +6,7 @@ mod convert;
 mod curate;
 mod evaluate;
 mod exclusion;
+mod experiment;
 mod formats;
 mod inputs;
 mod learn;

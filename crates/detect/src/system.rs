@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 use vulsmith_ml::{Confusion, Scores};
 
 /// Values by name, in a fixed order.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Named<T>(pub Vec<(&'static str, T)>);
 
 impl<T> Named<T> {

@@ -1,12 +1,13 @@
 //! The audit as one page, with no scripts and nothing to fetch.
 
 use itertools::Itertools;
-use minijinja::{Environment, context, value::Serde};
+use minijinja::{context, value::Serde};
 use serde::Serialize;
 use similar::{DiffTag, TextDiff};
 use vulsmith_hygiene::audit::Exhibit;
 
 use super::{Options, Summary};
+use crate::templates;
 
 /// Only this many lines of an example are shown.
 const MOST_LINES: usize = 60;
@@ -25,8 +26,7 @@ pub(super) fn render(summary: &Summary, options: &Options) -> String {
         .map(|advised| advised.finding.examples.iter().map(|example| view(example)).collect_vec());
     let title = options.inputs.iter().map(|path| path.display()).join(", ");
     let values = context! { title, audit => Serde(summary), views => Serde(views.collect_vec()) };
-    // The name's extension turns escaping on.
-    Environment::new()
+    templates::environment()
         .render_named_str("audit.html", include_str!("page.html"), values)
         .expect("a test renders the page")
 }

@@ -1,0 +1,180 @@
+//! The rows that one arm adds, at one size and seed. Every detector trains on the same.
+
+use std::cell::OnceCell;
+
+use itertools::Itertools;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use vulsmith_augment::{Corpus, Random, unseen_benign_rows};
+use vulsmith_data::{Exclusion, Row, Tally, TextHash};
+
+use super::design::{Arm, Source};
+use super::grid::Grid;
+use super::patterns::Learnt;
+use super::samples::Sample;
+use super::setting::{Setting, vulnerable_among};
+use super::store::{Key, RELEASE, Store};
+use crate::Error;
+use crate::augment::{Count, Made, Materials, Recipe};
+
+/// What is known of a batch without reading its rows.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Batch {
+    /// Names its rows by their content, so a cell outlives any change that leaves them as they were.
+    pub rows_key: Key,
+    /// How many rows the arm gave, not counting twins. They come first.
+    pub rows: usize,
+    /// The benign rows that would keep the class ratio, and how many of them follow.
+    pub balance_wanted: usize,
+    pub balance_added: usize,
+    /// What `augment` says of making them.
+    pub making: Value,
+    pub samples: Vec<Sample>,
+}
+
+impl Batch {
+    pub fn empty() -> Self {
+        Self {
+            rows_key: Key::of_rows(&[]),
+            rows: 0,
+            balance_wanted: 0,
+            balance_added: 0,
+            making: Value::Null,
+            samples: Vec::new(),
+        }
+    }
+
+    /// The arm's rows, then those for balance.
+    pub fn read(&self, store: &Store) -> Result<Vec<Row>, Error> {
+        if self.rows_key == Key::of_rows(&[]) { Ok(Vec::new()) } else { store.rows(&self.rows_key) }
+    }
+}
+
+/// Makes the batches of one arm.
+pub(super) struct Maker<'s> {
+    arm: &'s Arm,
+    grid: &'s Grid<'s>,
+    learnt: Option<&'s Learnt>,
+    /// Its ready-made rows, or its hosts.
+    own: Option<&'s [Row]>,
+    /// What its rows are made from, once a batch needs it.
+    corpus: OnceCell<Corpus<'s>>,
+    /// Of all that decides its batches, but the size and the seed.
+    key: Key,
+}
+
+impl<'s> Maker<'s> {
+    pub fn new(arm: &'s Arm, grid: &'s Grid, learnt: Option<&'s Learnt>) -> Result<Self, Error> {
+        let own = grid.setting.arm_data.get(&arm.name).map(Vec::as_slice);
+        let learnt = learnt.filter(|_| arm.needs_patterns());
+        let method = match &arm.source {
+            Source::Recipe { recipe, files, takes_donors } => {
+                json!([recipe, Key::of_files(files)?, takes_donors])
+            }
+            Source::ReadyMade => json!("ready-made"),
+            Source::Donors => json!("donors"),
+        };
+        let model = learnt.map(|learnt| Key::of(&learnt.model.to_bytes()));
+        let materials = (&grid.setting.materials_key, own.map(Key::of_rows), model);
+        let key = Key::of(&(RELEASE, method, materials));
+        Ok(Self { arm, grid, learnt, own, corpus: OnceCell::new(), key })
+    }
+
+    /// The arm's sizes; or all its ready-made rows; or as many as there are vulnerable rows to train on.
+    pub fn sizes(&self) -> Vec<usize> {
+        match &self.arm.source {
+            _ if !self.arm.sizes.is_empty() => self.arm.sizes.clone(),
+            Source::ReadyMade => vec![self.own.unwrap_or_default().len().max(1)],
+            _ => vec![vulnerable_among(&self.grid.setting.train).max(1)],
+        }
+    }
+
+    /// The batch from the store, or else a new one, which is then stored.
+    pub fn batch(&self, size: usize, seed: u64) -> Result<Batch, Error> {
+        let (store, key) = (self.grid.store, Key::of(&(&self.key, size, seed)));
+        if let Some(batch) = store.facts::<Batch>(&key).filter(|it| store.has_rows(&it.rows_key)) {
+            return Ok(batch);
+        }
+        let drawn = |rows: Vec<Row>| (Batch { rows: rows.len(), ..Batch::empty() }, rows);
+        let (mut batch, mut rows) = match &self.arm.source {
+            Source::Recipe { recipe, .. } => self.generate(recipe, size, seed)?,
+            Source::ReadyMade => drawn(self.draw(self.own.into_iter().flatten(), size, seed)),
+            Source::Donors => drawn(self.donors(size, seed)),
+        };
+        batch.samples = Sample::some_of(&rows, self.corpus());
+        if let Some(pool) = &self.grid.setting.balance {
+            self.balance(pool, seed, &mut batch, &mut rows);
+        }
+        batch.rows_key = Key::of_rows(&rows);
+        store.keep_rows(&batch.rows_key, &rows)?;
+        store.keep_facts(&key, &batch)?;
+        Ok(batch)
+    }
+
+    fn corpus(&self) -> &Corpus<'s> {
+        let Setting { train, donors, flaws, .. } = self.grid.setting;
+        let (hosts, takes_donors) = match self.arm.source {
+            Source::Recipe { takes_donors, .. } => (self.own.unwrap_or(train), takes_donors),
+            Source::ReadyMade | Source::Donors => (train.as_slice(), true),
+        };
+        let donors = (takes_donors && !self.grid.design.donors.is_empty()).then_some(&donors[..]);
+        self.corpus.get_or_init(|| Corpus::with_donors(hosts, donors, flaws))
+    }
+
+    fn generate(
+        &self,
+        recipe: &Recipe,
+        size: usize,
+        seed: u64,
+    ) -> Result<(Batch, Vec<Row>), Error> {
+        let Setting { held_out, next_idx, .. } = self.grid.setting;
+        let own_model = self.arm.has_own_model().then(|| recipe.patterns.load()).transpose()?;
+        let materials = Materials {
+            corpus: self.corpus(),
+            exclusion: &held_out.exclusion,
+            model: own_model.as_ref().map(|(it, _)| &**it).or(self.learnt.map(|it| &it.model)),
+            first_idx: *next_idx,
+        };
+        let recipe = Recipe { count: Some(Count::Exactly(size)), seed, ..recipe.clone() };
+        let Made { mut rows, mut account } = recipe.make(materials, self.grid.progress)?;
+        let removed = held_out.admit_new(&mut rows, &mut account.rejected);
+        let count = account.generated.saturating_sub(vulnerable_among(&removed));
+        Ok((Batch { rows: count, making: json!(account), ..Batch::empty() }, rows))
+    }
+
+    /// Vulnerable donors that are new to the training set. Their fixes stay behind, since `fast`
+    /// would learn from those as benign rows and a command would not.
+    fn donors(&self, size: usize, seed: u64) -> Vec<Row> {
+        let is_new = |row: &&Row| !self.grid.setting.train_texts.contains(&TextHash::of(&row.func));
+        let donors = self.corpus().distinct_vulnerable(&mut Tally::default());
+        let drawn = self.draw(donors.iter().map(|donor| donor.row).filter(is_new), size, seed);
+        drawn.into_iter().map(|row| Row { func_after: None, ..row }).collect()
+    }
+
+    /// A random `size` of `rows`, renumbered. For one seed, a smaller draw is part of a larger.
+    fn draw(&self, rows: impl Iterator<Item = &'s Row>, size: usize, seed: u64) -> Vec<Row> {
+        let mut rows = rows.collect_vec();
+        rows.shuffle(&mut Random::seed_from_u64(seed));
+        renumbered(rows.into_iter().take(size).cloned(), self.grid.setting.next_idx).collect()
+    }
+
+    /// Adds to `rows` the benign ones of `pool` that keep the training set's class ratio.
+    fn balance(&self, pool: &[Row], seed: u64, batch: &mut Batch, rows: &mut Vec<Row>) {
+        let Setting { train, held_out, next_idx, .. } = self.grid.setting;
+        let wanted = Corpus::new(train, &[]).benign_rows_to_balance(rows);
+        let (seen, skipped) = (Exclusion::new(&*rows), &mut Tally::default());
+        let benign = unseen_benign_rows(pool, wanted, &seen, &held_out.exclusion, seed, skipped);
+        (batch.balance_wanted, batch.balance_added) = (wanted, benign.len());
+        let first_idx = rows.last().map_or(*next_idx, |row| row.idx + 1);
+        rows.extend(renumbered(benign.into_iter(), first_idx));
+    }
+}
+
+fn renumbered(rows: impl Iterator<Item = Row>, first_idx: i64) -> impl Iterator<Item = Row> {
+    rows.zip(first_idx..).map(|(mut row, idx)| {
+        row.renumber(idx);
+        row
+    })
+}
