@@ -58,6 +58,7 @@ impl Inputs {
             reading: Reading {
                 skip_invalid: options.skip_invalid,
                 columns: options.column.clone(),
+                allow_unlabelled: false,
             },
             intake: Intake::default(),
         }

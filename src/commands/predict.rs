@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use vulsmith_code::{Header, Tokens};
 use vulsmith_data::{Destination, Row, Staged, sha256};
 use vulsmith_detect::Model;
 
@@ -16,8 +16,8 @@ use crate::progress::Progress;
 use crate::train::DetectorKind;
 use crate::{Error, InputOptions, Report, SetAside};
 
-/// The columns that help a reader find a function.
-const LOCATION: [&str; 2] = ["project", "file_name"];
+/// A quoted line is cut here, since some datasets have each function on one line.
+const LONGEST_QUOTE: usize = 200;
 
 /// The options of `vulsmith predict`.
 #[derive(Debug, Clone, Serialize, clap::Args)]
@@ -70,13 +70,37 @@ enum Format {
 
 /// One line of JSON Lines output.
 #[derive(Serialize)]
-struct Record {
+struct Record<'r> {
     idx: i64,
     prediction: u8,
     probability: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file_name: Option<&'r str>,
+    function: Option<&'r str>,
     lines: Vec<usize>,
-    #[serde(flatten)]
-    location: Map<String, Value>,
+    /// The text of `lines`.
+    code: Vec<&'r str>,
+}
+
+impl<'r> Record<'r> {
+    fn new(row: &'r Row, probability: f64, model: &Model, most_lines: usize) -> Self {
+        let mut lines = model.scorer.suspicious_lines(&row.func);
+        lines.truncate(most_lines);
+        let (tokens, texts) = (Tokens::new(&row.func), row.func.split('\n').collect_vec());
+        let quote = |&line: &usize| {
+            let text: &str = texts[line - 1].trim();
+            &text[..text.floor_char_boundary(LONGEST_QUOTE)]
+        };
+        Self {
+            idx: row.own_idx(),
+            prediction: model.flags(probability).into(),
+            probability,
+            file_name: row.text("file_name"),
+            function: Header::of(&tokens).map(|header| tokens.text(header.name)),
+            code: lines.iter().map(quote).collect(),
+            lines,
+        }
+    }
 }
 
 /// Scores the functions and writes the predictions.
@@ -90,6 +114,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     progress.stage("reading");
     let (model, model_sha256) = load(&options.model)?;
     let mut inputs = Inputs::new(&options.reading);
+    inputs.reading.allow_unlabelled = true;
     let rows = inputs.read(std::slice::from_ref(&options.data))?.rows;
 
     progress.stage("scoring");
@@ -142,23 +167,15 @@ impl Format {
         scores: &[f64],
         most_lines: usize,
     ) -> Result<Staged, vulsmith_data::Error> {
-        let label = |score| u8::from(model.flags(score));
         match self {
             Self::PrimeVul => {
                 let line = |(row, &score): (&Row, _)| {
-                    format!("{}\t{}\t{score}\n", row.own_idx(), label(score))
+                    format!("{}\t{}\t{score}\n", row.own_idx(), u8::from(model.flags(score)))
                 };
                 output.stage_bytes(rows.iter().zip(scores).map(line).join("").as_bytes())
             }
             Self::JsonLines => {
-                let record = |(row, &probability): (&Row, _)| {
-                    let mut lines = model.scorer.suspicious_lines(&row.func);
-                    lines.truncate(most_lines);
-                    let column = |&name: &&str| Some((name.into(), row.columns.get(name)?.clone()));
-                    let location = LOCATION.iter().filter_map(column).collect();
-                    let (idx, prediction) = (row.own_idx(), label(probability));
-                    Record { idx, prediction, probability, lines, location }
-                };
+                let record = |(row, &score)| Record::new(row, score, model, most_lines);
                 output.stage_lines(&rows.par_iter().zip(scores).map(record).collect::<Vec<_>>())
             }
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use vulsmith_data::{Destination, Exclusion, Tally, recover_fixes};
-use vulsmith_detect::{Detector, Fast, Training, TrainingReport, train};
+use vulsmith_detect::{Detector, Error as TrainingError, Fast, Training, TrainingReport, train};
 
 use crate::files::{Inputs, Outputs, Run};
 use crate::progress::Progress;
@@ -64,6 +64,15 @@ pub struct Options {
     pub reading: InputOptions,
 }
 
+impl Options {
+    /// `cause`, with the files that it is about.
+    fn blame(&self, cause: &TrainingError) -> Error {
+        let is_about_valid = matches!(cause, TrainingError::NoValidationRow(_));
+        let files = if is_about_valid { &self.valid } else { &self.data };
+        Error::Usage(format!("{}: {cause}", files.iter().map(|path| path.display()).join(", ")))
+    }
+}
+
 /// What a run did.
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -115,10 +124,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     let valid = (!options.valid.is_empty()).then_some(valid.as_slice());
     let training = Training { rows: &rows, weights: None, valid, seed: options.seed };
     let (model, mut training) =
-        train(&*options.detector.detector(), &training).map_err(|cause| {
-            let files = options.data.iter().map(|path| path.display()).join(", ");
-            Error::Usage(format!("cannot train on {files}: {cause}"))
-        })?;
+        train(&*options.detector.detector(), &training).map_err(|cause| options.blame(&cause))?;
     training.dropped.add_all(&excluded);
     training.validation_dropped.add_all(&valid_excluded);
 

@@ -16,6 +16,8 @@ pub struct Reading {
     pub skip_invalid: bool,
     /// Our name for a column, and the input's.
     pub columns: Vec<(String, String)>,
+    /// Take a row with no label as benign, for a caller that ignores labels.
+    pub allow_unlabelled: bool,
 }
 
 /// One input, as a manifest records it.

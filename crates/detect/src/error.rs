@@ -5,14 +5,14 @@ use vulsmith_ml::Unreadable;
 /// Why a detector cannot be trained or used.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    /// A set lacks one of the two classes.
-    #[error("the {set} data has no usable {class} row, and it needs both classes")]
-    MissingClass {
-        /// `training` or `validation`.
-        set: &'static str,
-        /// `vulnerable` or `benign`.
-        class: &'static str,
-    },
+    /// The training rows lack the named class.
+    #[error("there is no {0} function left to train on, and training needs both classes")]
+    NoTrainingRow(&'static str),
+    /// The validation rows lack the named class.
+    #[error(
+        "there is no {0} row to validate on; generated rows and copies of training rows do not count"
+    )]
+    NoValidationRow(&'static str),
     /// The weights are not one to a row, or one is negative or not finite.
     #[error("each training row needs one weight, finite and not negative")]
     BadWeights,

@@ -7,7 +7,7 @@ use vulsmith_ml::FileFormat;
 use crate::{Detector, Error, Scorer};
 
 const FORMAT: FileFormat =
-    FileFormat { magic: b"vulsmith detector\n", version: 1, max_bytes: 2 << 30 };
+    FileFormat { magic: b"vulsmith detector\n", version: 2, max_bytes: 2 << 30 };
 
 /// A scorer with its threshold.
 pub struct Model {

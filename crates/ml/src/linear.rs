@@ -3,29 +3,49 @@
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 const SLOT_BITS: u32 = 20;
-const EPOCHS: usize = 2;
-const LEARNING_RATE: f32 = 0.5;
-const INITIAL_SQUARES: f32 = 0.05;
+const SLOTS: usize = 1 << SLOT_BITS;
+const MEMBERS: u64 = 2;
+
+/// Training takes about this many steps, within the bounds on epochs. Stopping early is the only
+/// regulariser.
+const STEPS: usize = 100_000;
+const FEWEST_EPOCHS: usize = 2;
+const MOST_EPOCHS: usize = 10;
+
+const LEARNING_RATE: f32 = 0.2;
+
+/// Starting AdaGrad's sums above zero keeps one sight of a feature from counting for much.
+const INITIAL_SQUARES: f32 = 0.003;
+
+/// Weights are stored in whole steps, this many a unit: they sum exactly and compress well.
+const WEIGHT_STEPS: f32 = 1024.0;
+
+/// Added to a set's size, so that the few features of a tiny one do not shout.
+const SIZE_PRIOR: f32 = 10.0;
 
 /// The features that an item has, each once.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct FeatureSet(Box<[u32]>);
 
 impl FeatureSet {
     /// The features whose names have these well-mixed `hashes`.
-    pub fn new(hashes: impl IntoIterator<Item = u64>) -> Self {
-        let mut slots: Vec<u32> = hashes.into_iter().map(slot).collect();
-        slots.sort_unstable();
-        slots.dedup();
-        Self(slots.as_slice().into())
+    pub fn new(hashes: impl ExactSizeIterator<Item = u64>) -> Self {
+        let mut seen = FxHashSet::with_capacity_and_hasher(hashes.len(), Default::default());
+        Self(hashes.map(slot).filter(|&slot| seen.insert(slot)).collect::<Vec<_>>()[..].into())
     }
 
-    /// The value of each feature, which gives every set the same length.
+    fn slots(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|&slot| slot as usize)
+    }
+
+    /// The value of each feature, which makes every set a vector of about the same length.
     fn value(&self) -> f32 {
-        (self.0.len().max(1) as f32).sqrt().recip()
+        (self.0.len() as f32 + SIZE_PRIOR).sqrt().recip()
     }
 }
 
@@ -44,51 +64,102 @@ pub struct Labelled<'f> {
     pub weight: f32,
 }
 
-/// A weight for each feature.
+impl Labelled<'_> {
+    /// The total weight of the negative `items`, and of the positive ones.
+    pub fn class_weights(items: &[Self]) -> [f32; 2] {
+        [false, true].map(|class| {
+            let members = items.iter().filter(|item| item.is_positive == class);
+            members.map(|item| f64::from(item.weight)).sum::<f64>() as f32
+        })
+    }
+}
+
+/// A weight for each feature: the mean of two runs, which depends less on the seed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Linear {
-    weights: Vec<f32>,
-    bias: f32,
+    weights: Vec<i16>,
+    bias: i16,
 }
 
 impl Linear {
     /// Learns from `items` by AdaGrad.
     pub fn fit(items: &[Labelled], seed: u64) -> Self {
-        let mut model = Self { weights: vec![0.0; 1 << SLOT_BITS], bias: 0.0 };
-        let (mut squares, mut bias_squares) = (vec![INITIAL_SQUARES; 1 << SLOT_BITS], 1.0);
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let mut order: Vec<&Labelled> = items.iter().collect();
-        let step = |squares: &mut f32, gradient: f32| {
-            *squares += gradient * gradient;
-            LEARNING_RATE * gradient / squares.sqrt()
+        let members: Vec<_> = (0..MEMBERS)
+            .into_par_iter()
+            .map(|member| Trainer::train(items, seed, member))
+            .collect();
+        let mean = |of: &dyn Fn(&Trainer) -> Weight| {
+            let sum: f32 = members.iter().map(|member| of(member).value).sum();
+            (sum / members.len() as f32 * WEIGHT_STEPS).round() as i16
         };
-        for _ in 0..EPOCHS {
-            order.shuffle(&mut random);
-            for &&Labelled { features, is_positive, weight } in &order {
-                let error = weight * (sigmoid(model.logit(features)) - f32::from(is_positive));
-                model.bias -= step(&mut bias_squares, error);
-                let gradient = error * features.value();
-                for &slot in &features.0 {
-                    model.weights[slot as usize] -= step(&mut squares[slot as usize], gradient);
-                }
-            }
+        Self {
+            weights: (0..SLOTS).map(|slot| mean(&|member| member.weights[slot])).collect(),
+            bias: mean(&|member| member.bias),
         }
-        model
     }
 
-    /// The log-odds that an item with `features` is positive.
-    pub fn logit(&self, features: &FeatureSet) -> f32 {
-        let sum: f32 = features.0.iter().filter_map(|&slot| self.weights.get(slot as usize)).sum();
-        self.bias + sum * features.value()
+    /// The chance that an item with `features` is positive.
+    pub fn probability(&self, features: &FeatureSet) -> f64 {
+        let sum: i64 = features.slots().map(|slot| i64::from(self.steps(slot))).sum();
+        sigmoid((f32::from(self.bias) + sum as f32 * features.value()) / WEIGHT_STEPS)
     }
 
     /// The weight of the feature whose name has `hash`.
     pub fn weight(&self, hash: u64) -> f32 {
-        self.weights.get(slot(hash) as usize).copied().unwrap_or(0.0)
+        f32::from(self.steps(slot(hash) as usize)) / WEIGHT_STEPS
+    }
+
+    fn steps(&self, slot: usize) -> i16 {
+        self.weights.get(slot).copied().unwrap_or(0)
     }
 }
 
-/// The probability whose log-odds are `logit`.
-pub fn sigmoid(logit: f32) -> f32 {
-    1.0 / (1.0 + (-logit).exp())
+/// A weight in training, beside its sum of squared gradients so that both share a cache line.
+#[derive(Clone, Copy)]
+struct Weight {
+    value: f32,
+    squares: f32,
+}
+
+impl Weight {
+    fn descend(&mut self, gradient: f32) {
+        self.squares += gradient * gradient;
+        self.value -= LEARNING_RATE * gradient / self.squares.sqrt();
+    }
+}
+
+struct Trainer {
+    weights: Vec<Weight>,
+    bias: Weight,
+}
+
+impl Trainer {
+    fn train(items: &[Labelled], seed: u64, member: u64) -> Self {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        random.set_stream(member);
+        let zero = Weight { value: 0.0, squares: INITIAL_SQUARES };
+        let [negative, positive] = Labelled::class_weights(items);
+        let bias = Weight { value: ((1.0 + positive) / (1.0 + negative)).ln(), ..zero };
+        let mut trainer = Self { weights: vec![zero; SLOTS], bias };
+        let mut order = items.to_vec();
+        for _ in 0..(STEPS / items.len().max(1)).clamp(FEWEST_EPOCHS, MOST_EPOCHS) {
+            order.shuffle(&mut random);
+            order.iter().for_each(|item| trainer.learn_from(item));
+        }
+        trainer
+    }
+
+    fn learn_from(&mut self, &Labelled { features, is_positive, weight }: &Labelled) {
+        let sum: f32 = features.slots().map(|slot| self.weights[slot].value).sum();
+        let probability = sigmoid(self.bias.value + sum * features.value());
+        let error = weight * (probability as f32 - f32::from(is_positive));
+        self.bias.descend(error);
+        let gradient = error * features.value();
+        features.slots().for_each(|slot| self.weights[slot].descend(gradient));
+    }
+}
+
+/// In double precision, so that confident scores do not all round to 1.
+fn sigmoid(logit: f32) -> f64 {
+    1.0 / (1.0 + f64::from(-logit).exp())
 }

@@ -10,6 +10,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde_json::Value;
 
 pub use self::columns::{integer, label};
 pub(crate) use self::formats::LINEVUL_SEPARATOR;
@@ -35,8 +36,13 @@ pub(crate) fn read(
         sha256
     } else {
         let names = Names::new(reading, path);
-        let to_row =
-            |entry: &Entry| columns::row(formats::standardise(names.apply(entry.cells()?)?), &file);
+        let to_row = |entry: &Entry| {
+            let mut cells = formats::standardise(names.apply(entry.cells()?)?);
+            if reading.allow_unlabelled && cells.get("target").is_none_or(Value::is_null) {
+                cells.insert("target".to_owned(), 0.into());
+            }
+            columns::row(cells, &file)
+        };
         table::read(path, &names, &mut |entries| {
             let mut batch = Vec::with_capacity(entries.len());
             for (entry, row) in

@@ -6,6 +6,9 @@
 use vulsmith_code::vocabulary::words;
 use vulsmith_code::{Token, TokenKind, Tokens};
 
+/// Later tokens are not read, which bounds memory. No published function has half as many.
+const MOST_TOKENS: usize = 500_000;
+
 /// A function's tokens, one space apart, with a line break wherever a statement may end.
 pub(super) struct Canonical<'t> {
     pub text: String,
@@ -19,7 +22,7 @@ impl<'t> Canonical<'t> {
         let original = Tokens::new(function);
         let mut text = String::with_capacity(function.len());
         let mut starts = Vec::with_capacity(original.len());
-        for (at, token) in original.iter().enumerate() {
+        for (at, token) in original.iter().enumerate().take(MOST_TOKENS) {
             starts.push(text.len());
             let is_string =
                 |at| original.get(at).is_some_and(|t: &Token| t.kind == TokenKind::String);

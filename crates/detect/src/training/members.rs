@@ -7,7 +7,7 @@ use vulsmith_code::mix;
 use vulsmith_data::{Overlap, Row, Tally, TextHash};
 
 use super::families::families;
-use crate::{Error, Example};
+use crate::Example;
 
 /// Without validation rows, one family in this many is held out.
 const HOLD_OUT_ONE_IN: usize = 10;
@@ -68,11 +68,13 @@ impl<'r> Members<'r> {
         self.drop("copy_of_training_row", dropped, |member| seen.contains(&member.hash));
     }
 
-    pub fn drop_children_of(&mut self, held_out: &Self, dropped: &mut Tally) {
-        let parents = held_out.hashes(|_| true);
+    /// Drops the rows that were generated from `valid`, or came out the same as one of its own.
+    pub fn drop_leaks_of(&mut self, valid: &Self, dropped: &mut Tally) {
+        let held_out = valid.hashes(|_| true);
         self.drop(Overlap::Parent.into(), dropped, |member| {
-            member.row.parent_hashes().any(|parent| parents.contains(&parent))
+            member.row.parent_hashes().any(|parent| held_out.contains(&parent))
         });
+        self.drop(Overlap::Copy.into(), dropped, |member| held_out.contains(&member.hash));
     }
 
     /// Takes out the real functions of a tenth of the families, of those with a flaw and of those
@@ -93,7 +95,7 @@ impl<'r> Members<'r> {
             .map(|&(family, _)| family)
             .collect();
         let sides = real().map(|(member, family)| (chosen.contains(family), member.is_vulnerable));
-        if sides.unique().count() < 4 {
+        if sides.unique().count() < 2 * 2 {
             return Self::default();
         }
         let mut is_chosen = families.iter().map(|family| chosen.contains(family));
@@ -104,13 +106,12 @@ impl<'r> Members<'r> {
         held_out
     }
 
-    pub fn expect_both_classes(&self, set: &'static str) -> Result<(), Error> {
-        let lacks = |label| self.0.iter().all(|member| member.is_vulnerable != label);
-        match [(true, "vulnerable"), (false, "benign")].into_iter().find(|&(label, _)| lacks(label))
-        {
-            Some((_, class)) => Err(Error::MissingClass { set, class }),
-            None => Ok(()),
+    /// Fails with the name of a class that is missing.
+    pub fn expect_both_classes(&self) -> Result<(), &'static str> {
+        for (label, class) in [(true, "vulnerable"), (false, "benign")] {
+            self.0.iter().find(|member| member.is_vulnerable == label).ok_or(class)?;
         }
+        Ok(())
     }
 
     pub fn examples(&self) -> Vec<Example<'r>> {

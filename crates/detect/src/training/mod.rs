@@ -99,18 +99,18 @@ fn examples<'r>(
     let mut train = Members::of(rows, weights);
     report.fixes_added = train.add_fixes();
     train.drop_unusable(&mut report.dropped);
-    train.expect_both_classes("training")?;
+    train.expect_both_classes().map_err(Error::NoTrainingRow)?;
     let valid = match valid {
         Some(rows) => {
             let mut valid = Members::of(rows, None);
             valid.drop_unfit_to_judge(&train, &mut report.validation_dropped);
-            valid.expect_both_classes("validation")?;
+            valid.expect_both_classes().map_err(Error::NoValidationRow)?;
             valid
         }
         None => train.hold_out(seed, &mut report.dropped),
     };
-    train.drop_children_of(&valid, &mut report.dropped);
-    train.expect_both_classes("training")?;
+    train.drop_leaks_of(&valid, &mut report.dropped);
+    train.expect_both_classes().map_err(Error::NoTrainingRow)?;
     Ok(Examples { train: train.examples(), valid: valid.examples() })
 }
 

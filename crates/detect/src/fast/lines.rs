@@ -1,0 +1,37 @@
+//! Shares the blame for a score among a function's lines.
+
+use itertools::Itertools;
+use vulsmith_code::Tokens;
+
+use super::canonical::Canonical;
+use super::clues::{Clue, Clues, Sort};
+use super::stages::Stages;
+
+/// A clue from the data flow says more about where a flaw is than one from the wording.
+const FLOW_EMPHASIS: f32 = 3.0;
+
+/// The lines of `function` that speak for a flaw, the most strongly first.
+pub(super) fn by_suspicion(function: &str, stages: &Stages) -> Vec<usize> {
+    let canonical = Canonical::of(function);
+    let (tokens, line_of) = (Tokens::new(&canonical.text), canonical.line_finder());
+    let Clues(clues) = Clues::of(&canonical.text);
+    // A clue counts once in a score, so the places that show it divide its weight.
+    let sightings = clues.iter().counts_by(|clue| clue.hash);
+    let blame = |&Clue { sort, hash, at }: &Clue| {
+        let share = emphasis(sort) * stages.suspicion(hash) / sightings[&hash] as f32;
+        (share > 0.0).then(|| (line_of(tokens[at].offset), share))
+    };
+    let totals = clues.iter().filter_map(blame).into_grouping_map().sum();
+    let ranked = totals.into_iter().sorted_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    ranked.map(|(line, _)| line).collect()
+}
+
+fn emphasis(sort: Sort) -> f32 {
+    use Sort::*;
+    match sort {
+        Length | Name | NameWord => 0.0,
+        Token | TokenPair | ShapeTriple | Word | WordPair | QuotedWord => 1.0,
+        UseByOrigin | UseByForm | UseByName | UseByCallee | FateByPurpose | FateByCallee
+        | Safeguard | UseAfterRelease | Balance => FLOW_EMPHASIS,
+    }
+}
