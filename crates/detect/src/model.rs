@@ -27,6 +27,9 @@ struct Stored {
 }
 
 impl Model {
+    /// The version of its file, and of the features that it refers to.
+    pub const VERSION: u32 = FORMAT.version;
+
     /// The score of each row, from its function alone.
     pub fn scores<'r>(&self, rows: impl IntoIterator<Item = &'r Row>) -> Result<Vec<f64>, Error> {
         self.scorer.scores(&rows.into_iter().map(|row| row.func.as_str()).collect::<Vec<_>>())

@@ -26,6 +26,7 @@ pub(super) struct Batch {
     pub rows_key: Key,
     /// How many rows the arm gave, not counting twins. They come first.
     pub rows: usize,
+    pub vulnerable: usize,
     /// The benign rows that would keep the class ratio, and how many of them follow.
     pub balance_wanted: usize,
     pub balance_added: usize,
@@ -39,6 +40,7 @@ impl Batch {
         Self {
             rows_key: Key::of_rows(&[]),
             rows: 0,
+            vulnerable: 0,
             balance_wanted: 0,
             balance_added: 0,
             making: Value::Null,
@@ -70,9 +72,7 @@ impl<'s> Maker<'s> {
         let own = grid.setting.arm_data.get(&arm.name).map(Vec::as_slice);
         let learnt = learnt.filter(|_| arm.needs_patterns());
         let method = match &arm.source {
-            Source::Recipe { recipe, files, takes_donors } => {
-                json!([recipe, Key::of_files(files)?, takes_donors])
-            }
+            Source::Recipe(recipe, files) => json!([recipe, Key::of_files(files)?]),
             Source::ReadyMade => json!("ready-made"),
             Source::Donors => json!("donors"),
         };
@@ -99,10 +99,11 @@ impl<'s> Maker<'s> {
         }
         let drawn = |rows: Vec<Row>| (Batch { rows: rows.len(), ..Batch::empty() }, rows);
         let (mut batch, mut rows) = match &self.arm.source {
-            Source::Recipe { recipe, .. } => self.generate(recipe, size, seed)?,
+            Source::Recipe(recipe, _) => self.generate(recipe, size, seed)?,
             Source::ReadyMade => drawn(self.draw(self.own.into_iter().flatten(), size, seed)),
             Source::Donors => drawn(self.donors(size, seed)),
         };
+        batch.vulnerable = vulnerable_among(&rows);
         batch.samples = Sample::some_of(&rows, self.corpus());
         if let Some(pool) = &self.grid.setting.balance {
             self.balance(pool, seed, &mut batch, &mut rows);
@@ -115,11 +116,10 @@ impl<'s> Maker<'s> {
 
     fn corpus(&self) -> &Corpus<'s> {
         let Setting { train, donors, flaws, .. } = self.grid.setting;
-        let (hosts, takes_donors) = match self.arm.source {
-            Source::Recipe { takes_donors, .. } => (self.own.unwrap_or(train), takes_donors),
-            Source::ReadyMade | Source::Donors => (train.as_slice(), true),
+        let (hosts, donors) = match self.arm.source {
+            Source::Recipe(..) => (self.own.unwrap_or(train), None),
+            Source::ReadyMade | Source::Donors => (train.as_slice(), Some(donors.as_slice())),
         };
-        let donors = (takes_donors && !self.grid.design.donors.is_empty()).then_some(&donors[..]);
         self.corpus.get_or_init(|| Corpus::with_donors(hosts, donors, flaws))
     }
 
@@ -138,9 +138,9 @@ impl<'s> Maker<'s> {
             first_idx: *next_idx,
         };
         let recipe = Recipe { count: Some(Count::Exactly(size)), seed, ..recipe.clone() };
-        let Made { mut rows, mut account } = recipe.make(materials, self.grid.progress)?;
+        let Made { mut rows, mut account, .. } = recipe.make(materials, self.grid.progress)?;
         let removed = held_out.admit_new(&mut rows, &mut account.rejected);
-        let count = account.generated.saturating_sub(vulnerable_among(&removed));
+        let count = account.generated.saturating_sub(removed.len());
         Ok((Batch { rows: count, making: json!(account), ..Batch::empty() }, rows))
     }
 

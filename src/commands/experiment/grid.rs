@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::json;
 use vulsmith_data::Row;
-use vulsmith_detect::{Detector, Training, train};
+use vulsmith_detect::{Detector, Model, Training, train};
 
 use super::batch::{Batch, Maker};
 use super::design::{Arm, Contestant, Design, Learner, NO_AUGMENTATION};
@@ -103,7 +103,7 @@ impl<'s> Grid<'s> {
     ) -> Result<Column, Error> {
         let method = match &contestant.learner {
             Learner::BuiltIn(options, files) => {
-                json!([RELEASE, 1, options, Key::of_files(files)?])
+                json!([RELEASE, Model::VERSION, options, Key::of_files(files)?])
             }
             Learner::Script(script) => json!(script),
         };

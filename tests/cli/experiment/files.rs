@@ -29,6 +29,8 @@ fn a_mistake_is_reported_with_its_line_before_any_work() {
         ("[arms.patern]", ":4: invalid value 'patern' for 'strategy'"),
         ("[arms.oversample]", ":4: `oversample` is a control"),
         ("[arms.mine]\nrows = 'real.jsonl'\nper-function = 2", ":6: unknown key `per-function`"),
+        ("[augment]\nper-functon = 2", ":5: unknown key `per-functon`"),
+        ("[arms.pattern]\nmodel = 'absent'", ":5: cannot read absent"),
         ("[learn]\nmin-project = 2", ":5: unknown key `min-project`"),
         ("[detectors.quick]", ":4: invalid value 'quick' for 'detector'"),
         ("[detectors.mine]\ncommand = 'run {test}'", ":5: `command`: invalid type"),

@@ -145,6 +145,23 @@ fn an_arm_takes_the_options_of_augment_and_hosts_of_its_own() {
 }
 
 #[test]
+fn arms_share_options_unless_they_have_their_own() {
+    let arm = |name: &str| format!("[arms.{name}]\nhosts = 'sums.jsonl'\n");
+    let shared = "seeds = 1\nsizes = [99]\n[augment]\nstrategy = 'rewrite'\nper-function = 2\n";
+    let sandbox = sandbox(&format!("{shared}{}{}per-function = 1", arm("shared"), arm("own")));
+    let sum = |number: usize| {
+        let body = format!("int sum = 0; for (int at = 0; at < n; at++) sum += part_{number}(at);");
+        json!({ "func": format!("int all(int n) {{ {body} return sum; }}"), "target": number % 2 })
+    };
+    sandbox.write_rows("sums.jsonl", &(0..6).map(sum).collect::<Vec<_>>()).run(RUN);
+
+    let additions = &report(&sandbox)["additions"];
+    let [shared, own] = ["shared", "own"].map(|arm| named(additions, "arm", arm));
+    assert_eq!([&shared["rows_added"], &own["rows_added"], &own["vulnerable"]], [12, 6, 3]);
+    assert_eq!(own["diversity"]["rows"], 3);
+}
+
+#[test]
 fn names_and_code_stay_text() {
     let name = "<script>|[x](y)`";
     let sandbox =

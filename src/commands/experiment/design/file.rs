@@ -38,6 +38,8 @@ pub(super) struct File {
     #[serde(default)]
     pub learn: Table,
     #[serde(default)]
+    pub augment: Table,
+    #[serde(default)]
     pub arms: Tables,
     #[serde(default)]
     pub detectors: Tables,

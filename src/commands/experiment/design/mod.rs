@@ -23,6 +23,9 @@ use crate::train::DetectorKind;
 /// The newest version of the file's keys and their meanings.
 const FORMAT_VERSION: u32 = 1;
 
+/// The options that the experiment sets for itself, or that would make no sense in one.
+const WITHHELD: [&str; 3] = ["count", "seed", "dry-run"];
+
 const DEFAULT_SEEDS: u16 = 5;
 
 pub(super) const NO_AUGMENTATION: &str = "no augmentation";
@@ -66,13 +69,8 @@ pub(super) struct Arm {
 
 /// Where an arm's rows come from.
 pub(super) enum Source {
-    /// `augment`.
-    Recipe {
-        recipe: Box<Recipe>,
-        /// The files that its options name.
-        files: Vec<PathBuf>,
-        takes_donors: bool,
-    },
+    /// `augment`, with the files that its options name.
+    Recipe(Box<Recipe>, Vec<PathBuf>),
     ReadyMade,
     Donors,
 }
@@ -132,6 +130,8 @@ impl Design {
             let found = Some(paths.get_ref().within(folder)).filter(|found| !found.is_empty());
             found.ok_or_else(|| Fault::at(paths, "name at least one file"))
         };
+        file.augment.clone().options::<Recipe>(&WITHHELD, folder)?;
+        let arm = |name: &_, table| Arm::of(name, table, (&file.sizes, &file.augment), folder);
         let donors = file.donors.within(folder);
         let mut detectors = file.detectors;
         if detectors.is_empty() {
@@ -152,7 +152,7 @@ impl Design {
             seeds: seeds(file.seeds)?,
             measure: file.measure,
             tuning: file.learn.options(&[], folder)?.0,
-            arms: in_order(file.arms, |name, table| Arm::of(name, table, &file.sizes, folder))?,
+            arms: in_order(file.arms, arm)?,
             controls: controls(file.controls, !donors.is_empty())?,
             detectors: in_order(detectors, |name, table| {
                 Contestant::of(name, table, home, folder)
@@ -165,18 +165,18 @@ impl Design {
 impl Arm {
     /// Whether it applies patterns, and has no model of its own.
     pub fn needs_patterns(&self) -> bool {
-        matches!(&self.source, Source::Recipe { recipe, .. } if recipe.strategy == StrategyKind::Pattern)
+        matches!(&self.source, Source::Recipe(recipe, _) if recipe.strategy == StrategyKind::Pattern)
             && !self.has_own_model()
     }
 
     pub fn has_own_model(&self) -> bool {
-        matches!(&self.source, Source::Recipe { recipe, .. } if recipe.patterns.model.is_some())
+        matches!(&self.source, Source::Recipe(recipe, _) if recipe.patterns.model.is_some())
     }
 
     fn of(
         name: &Spanned<String>,
         mut table: Table,
-        shared_sizes: &Sizes,
+        (shared_sizes, shared_options): (&Sizes, &Table),
         folder: &Path,
     ) -> Result<Self, Fault> {
         let reserved = [NO_AUGMENTATION, FLAG_EVERYTHING, LENGTH_ALONE, OVERSAMPLE, DONORS];
@@ -192,6 +192,7 @@ impl Arm {
             table.finish()?;
             (Source::ReadyMade, rows)
         } else {
+            table.inherit(shared_options);
             let hosts = table.take("hosts")?.unwrap_or_default();
             (Source::recipe(name, table, folder)?, hosts)
         };
@@ -202,9 +203,8 @@ impl Arm {
 impl Source {
     fn recipe(name: &Spanned<String>, mut table: Table, folder: &Path) -> Result<Self, Fault> {
         table.default_to_name("strategy", name);
-        let takes_donors = table.take("donors")?.unwrap_or(true);
-        let (recipe, files) = table.options(&["count", "seed", "dry-run"], folder)?;
-        Ok(Self::Recipe { recipe: Box::new(recipe), files, takes_donors })
+        let (recipe, files) = table.options(&WITHHELD, folder)?;
+        Ok(Self::Recipe(Box::new(recipe), files))
     }
 }
 
@@ -223,7 +223,7 @@ impl Contestant {
             Learner::Script(script.map_err(|cause| Fault::at(name, cause))?)
         } else {
             table.default_to_name("detector", name);
-            let (options, files) = table.options(&["seed", "dry-run"], folder)?;
+            let (options, files) = table.options(&WITHHELD, folder)?;
             Learner::BuiltIn(options, files)
         };
         Ok(Self { name: name.to_string(), learner })

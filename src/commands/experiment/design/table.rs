@@ -1,6 +1,7 @@
 //! A TOML table whose keys are a command's own options, so that none is declared twice.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -25,7 +26,7 @@ impl Fault {
 }
 
 /// The keys of an arm, a detector or `learn`.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(transparent)]
 pub(super) struct Table {
     keys: BTreeMap<Spanned<String>, Value>,
@@ -52,13 +53,20 @@ impl Table {
         self.keys.entry(key).or_insert_with(|| name.get_ref().as_str().into());
     }
 
+    /// Takes each key of `shared` that it lacks.
+    pub fn inherit(&mut self, shared: &Self) {
+        for (key, value) in &shared.keys {
+            self.keys.entry(key.clone()).or_insert_with(|| value.clone());
+        }
+    }
+
     /// Fails if any key is left.
     pub fn finish(self) -> Result<(), Fault> {
         self.keys.keys().next().map_or(Ok(()), |key| Err(self.unknown(key)))
     }
 
-    /// Reads the remaining keys as the options `A`, less those `withheld`. Paths start at `folder`,
-    /// and are returned too.
+    /// Reads the remaining keys as the options `A`, less those `withheld`. Paths start at `folder`.
+    /// The files among them are returned too, but not a folder such as a cache.
     pub fn options<A: clap::Args>(
         mut self,
         withheld: &[&str],
@@ -83,7 +91,12 @@ impl Table {
                 _ if option.get_value_hint() == ValueHint::AnyPath => {
                     for path in texts(value).iter().map(|text| folder.join(text)) {
                         words.push(format!("--{name}={}", path.display()));
-                        paths.push(path);
+                        if option.get_value_names().is_some_and(|names| names == ["FILE"]) {
+                            fs::metadata(&path).map_err(|error| {
+                                Fault::at(key, format!("cannot read {}: {error}", path.display()))
+                            })?;
+                            paths.push(path);
+                        }
                     }
                 }
                 _ => words.extend(texts(value).iter().map(|text| format!("--{name}={text}"))),

@@ -16,6 +16,7 @@ pub(super) struct Addition<'e> {
     is_control: bool,
     size: usize,
     rows_added: usize,
+    vulnerable: usize,
     /// The benign rows that would keep the class ratio, and those that were added.
     balance_wanted: usize,
     balance_added: usize,
@@ -52,6 +53,7 @@ impl<'e> Addition<'e> {
                 is_control: entry.arm.is_none(),
                 size: entry.size,
                 rows_added: entry.mean(|batch| batch.rows),
+                vulnerable: entry.mean(|batch| batch.vulnerable),
                 balance_wanted: entry.mean(|batch| batch.balance_wanted),
                 balance_added: entry.mean(|batch| batch.balance_added),
                 hosts_tried: entry.mean(|batch| count(&batch.making["hosts_tried"])),
