@@ -6,8 +6,9 @@ use vulsmith_ml::FileFormat;
 
 use crate::{Detector, Error, Scorer};
 
+/// A change to any detector's features or weights needs a new version.
 const FORMAT: FileFormat =
-    FileFormat { magic: b"vulsmith detector\n", version: 2, max_bytes: 2 << 30 };
+    FileFormat { magic: b"vulsmith detector\n", version: 3, max_bytes: 2 << 30 };
 
 /// A scorer with its threshold.
 pub struct Model {

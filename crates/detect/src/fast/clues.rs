@@ -1,5 +1,6 @@
 //! The features of a function, each with the place that shows it.
 
+use rustc_hash::FxHashMap;
 use vulsmith_code::{Function, Tokens, mix};
 
 use super::{hazards, wording};
@@ -28,6 +29,18 @@ pub(super) enum Sort {
     UseAfterRelease,
     /// Whether as much is given back as is taken.
     Balance,
+}
+
+impl Sort {
+    pub fn is_from_flow(self) -> bool {
+        use Sort::*;
+        match self {
+            Length | Name | NameWord | Token | TokenPair | ShapeTriple | Word | WordPair
+            | QuotedWord => false,
+            UseByOrigin | UseByForm | UseByName | UseByCallee | FateByPurpose | FateByCallee
+            | Safeguard | UseAfterRelease | Balance => true,
+        }
+    }
 }
 
 /// One thing that a function says or does.
@@ -60,6 +73,20 @@ impl Clues {
             Err(_) => wording::read(&Tokens::new(text), None, &[], &mut clues),
         }
         clues
+    }
+
+    /// The hash of each clue, and one more whenever the count of a token or a flow clue doubles:
+    /// a fix often changes only how many there are.
+    pub fn features(&self) -> Vec<u64> {
+        let mut features: Vec<u64> = self.0.iter().map(|clue| clue.hash).collect();
+        let mut counts = FxHashMap::<u64, u64>::default();
+        for clue in
+            self.0.iter().filter(|clue| clue.sort == Sort::Token || clue.sort.is_from_flow())
+        {
+            let count = *counts.entry(clue.hash).and_modify(|count| *count += 1).or_insert(1);
+            features.extend((count > 1 && count.is_power_of_two()).then(|| mix(clue.hash, count)));
+        }
+        features
     }
 
     pub fn note<const N: usize>(&mut self, sort: Sort, parts: [u64; N], at: usize) {

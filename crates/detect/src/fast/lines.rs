@@ -15,7 +15,7 @@ pub(super) fn by_suspicion(function: &str, stages: &Stages) -> Vec<usize> {
     let canonical = Canonical::of(function);
     let (tokens, line_of) = (Tokens::new(&canonical.text), canonical.line_finder());
     let Clues(clues) = Clues::of(&canonical.text);
-    // A clue counts once in a score, so the places that show it divide its weight.
+    // A clue weighs the same however often it occurs, so the places that show it divide its weight.
     let sightings = clues.iter().counts_by(|clue| clue.hash);
     let blame = |&Clue { sort, hash, at }: &Clue| {
         let share = emphasis(sort) * stages.suspicion(hash) / sightings[&hash] as f32;
@@ -27,11 +27,9 @@ pub(super) fn by_suspicion(function: &str, stages: &Stages) -> Vec<usize> {
 }
 
 fn emphasis(sort: Sort) -> f32 {
-    use Sort::*;
     match sort {
-        Length | Name | NameWord => 0.0,
-        Token | TokenPair | ShapeTriple | Word | WordPair | QuotedWord => 1.0,
-        UseByOrigin | UseByForm | UseByName | UseByCallee | FateByPurpose | FateByCallee
-        | Safeguard | UseAfterRelease | Balance => FLOW_EMPHASIS,
+        Sort::Length | Sort::Name | Sort::NameWord => 0.0,
+        _ if sort.is_from_flow() => FLOW_EMPHASIS,
+        _ => 1.0,
     }
 }

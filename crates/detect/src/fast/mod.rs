@@ -30,7 +30,7 @@ impl Default for Fast {
 }
 
 fn features(function: &str) -> FeatureSet {
-    FeatureSet::new(Clues::of(&Canonical::of(function).text).0.iter().map(|clue| clue.hash))
+    FeatureSet::new(Clues::of(&Canonical::of(function).text).features().into_iter())
 }
 
 impl Detector for Fast {
