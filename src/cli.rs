@@ -30,7 +30,7 @@ enum Command {
     #[command(
         after_help = "Example:\n  vulsmith augment train.jsonl -n 5000 --exclude test.jsonl -o augmented.jsonl"
     )]
-    Augment(augment::Options),
+    Augment(Box<augment::Options>),
     /// Learn flaw patterns, and where to apply them, from real fixes
     #[command(
         after_help = "Examples:\n  vulsmith learn pairs.jsonl --valid valid.jsonl -o my.model\n  vulsmith learn --show\n  vulsmith learn --model my.model --test test.jsonl"

@@ -10,6 +10,9 @@ pub enum Error {
     /// The options do not suit each other or the input.
     #[error("{0}")]
     Usage(String),
+    /// The options are sound, but the work could not be done.
+    #[error("{0}")]
+    Failed(String),
     /// A file could not be read or written.
     #[error(transparent)]
     File(#[from] vulsmith_data::Error),
@@ -30,7 +33,11 @@ impl Error {
 
     /// 2 for bad usage or input, 1 for anything else.
     pub fn exit_code(&self) -> u8 {
-        if matches!(self, Self::File(vulsmith_data::Error::Write { .. })) { 1 } else { 2 }
+        if matches!(self, Self::File(vulsmith_data::Error::Write { .. }) | Self::Failed(_)) {
+            1
+        } else {
+            2
+        }
     }
 
     /// What to try instead, where the message does not say.

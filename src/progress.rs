@@ -25,6 +25,11 @@ impl Progress {
         self.0.set_message(name);
     }
 
+    /// Says more about the stage than its name.
+    pub fn describe(&self, text: String) {
+        self.0.set_message(text);
+    }
+
     /// Shows how far along the stage is, from 0 to 1.
     pub fn advance_to(&self, fraction: f64) {
         self.set_template("{spinner} {msg} {bar:30} {percent}% ({eta} left)");

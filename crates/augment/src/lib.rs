@@ -7,6 +7,7 @@ mod balance;
 mod corpus;
 mod exact_match;
 mod generation;
+mod retrieval;
 mod strategies;
 mod twin;
 mod verifier;
@@ -15,8 +16,10 @@ pub use balance::unseen_benign_rows;
 pub use corpus::{Corpus, Host};
 pub use exact_match::ExactMatch;
 pub use generation::{Generated, Plan, RejectedReply, Sink, Status, generate, twin_rows};
+pub use retrieval::{Pairs, Retrieval, Reuse};
 pub use strategies::{
     Draft, Limits, Oversample, Pace, PatternStrategy, RewriteStrategy, Skip, Strategy, Task, Tasks,
+    llm,
 };
 pub use twin::twin;
 pub use verifier::{Rejection, verify};

@@ -121,6 +121,13 @@ impl Purpose {
         purpose
     }
 
+    /// Whether such a call is there to keep other code safe.
+    #[rustfmt::skip]
+    pub fn is_protective(self) -> bool {
+        matches!(self, Self::Release | Self::Fill | Self::Lock | Self::Unlock | Self::Assert
+            | Self::Clamp | Self::Authorise | Self::Validate)
+    }
+
     #[rustfmt::skip]
     fn of_word(word: &[u8], name: &str) -> Self {
         match word {

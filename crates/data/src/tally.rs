@@ -21,6 +21,11 @@ impl Tally {
         other.iter().for_each(|(reason, count)| self.add(reason, count));
     }
 
+    /// Whether nothing has come up.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Each reason that came up, with its count.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, usize)> {
         self.0.iter().map(|(&reason, &count)| (reason, count))

@@ -1,6 +1,7 @@
 //! `vulsmith augment`: turns functions into a training set.
 
 mod options;
+mod prompting;
 mod recipe;
 mod report;
 
@@ -8,19 +9,30 @@ use vulsmith_augment::{Corpus, unseen_benign_rows};
 use vulsmith_data::{Destination, Exclusion, Row};
 
 pub use options::{Count, Options, StrategyKind};
+pub use prompting::{Prompting, RetrieverKind, VerifierKind};
 pub use recipe::{Account, Recipe};
-pub(crate) use recipe::{Made, Materials};
+pub(crate) use recipe::{Made, Materials, donors_among};
 pub use report::{Balance, Summary};
 
 use crate::Error;
 use crate::files::{Inputs, Outputs, Run};
 use crate::progress::Progress;
 
+/// A dry run shows at least this many prompts.
+const SAMPLE_PROMPTS: usize = 2;
+
 /// Writes the new rows, then the input's, and a manifest beside them.
 pub fn run(options: &Options) -> Result<Summary, Error> {
     let (recipe, files_read) = (&options.recipe, options.files_read());
     let outputs =
         Outputs::around(Destination::for_rows(options.output.clone(), &files_read)?, &files_read)?;
+    let rejected_file = outputs.main.beside("rejected.jsonl", &files_read)?;
+    let uses_llm = recipe.strategy.method().is_some();
+    if !uses_llm && (!options.donors.is_empty() || recipe.prompting.model.llm.is_some()) {
+        return Err(Error::usage(
+            "--donors and --llm need --strategy mutation, injection or extension",
+        ));
+    }
     let uses_model = recipe.strategy == StrategyKind::Pattern;
     let (model, model_sha256) = uses_model.then(|| recipe.patterns.load()).transpose()?.unzip();
 
@@ -28,6 +40,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     progress.stage("reading");
     let mut inputs = Inputs::new(&options.reading);
     let mut dataset = inputs.read(&options.inputs)?;
+    let lent = inputs.read(&options.donors)?.rows;
     let exclusion = Exclusion::new(&inputs.read(&options.exclude)?.rows);
     let balance_pool = inputs.read(&options.balance)?.rows;
     let mut summary = Summary {
@@ -36,9 +49,18 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         ..Summary::default()
     };
     let first_idx = dataset.unused_indices().start;
-    let left_out = exclusion.remove_from(&mut dataset.rows, &mut summary.dropped);
+    let mut left_out = exclusion.remove_from(&mut dataset.rows, &mut summary.dropped);
+    let mut donors = uses_llm
+        .then(|| donors_among(if options.donors.is_empty() { dataset.rows.clone() } else { lent }));
+    if let Some(donors) = &mut donors {
+        left_out.extend(exclusion.remove_from(donors, &mut summary.donors_dropped));
+    }
 
-    let corpus = Corpus::new(&dataset.rows, &left_out);
+    let corpus = Corpus::with_donors(&dataset.rows, donors.as_deref(), &left_out);
+    if options.dry_run {
+        let (projection, made) = recipe.project(&corpus, options.show.max(SAMPLE_PROMPTS))?;
+        return Ok(Summary { made, projection: Some(projection), ..summary });
+    }
     let mut fixes = corpus.fix_rows();
     if corpus.vulnerable().next().is_none() && !balance_pool.is_empty() {
         return Err(Error::Usage(
@@ -47,7 +69,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     }
     let materials =
         Materials { corpus: &corpus, exclusion: &exclusion, model: model.as_deref(), first_idx };
-    let Made { rows: generated, account } = recipe.make(materials, &progress)?;
+    let Made { rows: generated, account, rejected_replies } = recipe.make(materials, &progress)?;
     summary.made = account;
 
     let mut balancing = Vec::new();
@@ -85,7 +107,8 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         model_sha256,
         counts: &summary,
     };
-    outputs.commit([outputs.main.stage_rows(&rows)?], &inputs, &run)?;
+    let rejected = uses_llm.then(|| rejected_file.stage_lines(&rejected_replies)).transpose()?;
+    outputs.commit(rejected.into_iter().chain([outputs.main.stage_rows(&rows)?]), &inputs, &run)?;
     let samples = generated.iter().take(options.show).map(|row| report::as_diff(row, &corpus));
     Ok(Summary { samples: samples.collect(), ..summary })
 }

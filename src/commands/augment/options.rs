@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
+use vulsmith_augment::llm::Method;
 
 use super::Recipe;
 use crate::InputOptions;
@@ -22,6 +23,10 @@ pub struct Options {
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
 
+    /// The vulnerable functions that an LLM works from [default: the input's]
+    #[arg(long, value_name = "DATA")]
+    pub donors: Vec<PathBuf>,
+
     /// Leave out this set's copies, near-copies, commits and CVEs, and make nothing from them
     #[arg(long, value_name = "DATA")]
     pub exclude: Vec<PathBuf>,
@@ -34,9 +39,13 @@ pub struct Options {
     #[arg(long)]
     pub new_only: bool,
 
-    /// Print this many of the new rows as diffs
+    /// Print this many of the new rows as diffs, or of a dry run's prompts
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub show: usize,
+
+    /// Show sample prompts, and the tokens and cost to expect; send and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
 
     /// How rows are made.
     #[command(flatten)]
@@ -55,6 +64,8 @@ impl Options {
         Self {
             inputs,
             output,
+            donors: Vec::new(),
+            dry_run: false,
             exclude: Vec::new(),
             balance: Vec::new(),
             new_only: false,
@@ -67,9 +78,11 @@ impl Options {
     pub(super) fn files_read(&self) -> Vec<&PathBuf> {
         self.inputs
             .iter()
+            .chain(&self.donors)
             .chain(&self.exclude)
             .chain(&self.balance)
             .chain(&self.recipe.patterns.model)
+            .chain(&self.recipe.prompting.prompt)
             .collect()
     }
 }
@@ -85,6 +98,24 @@ pub enum StrategyKind {
     Rewrite,
     /// Repeat the vulnerable rows
     Oversample,
+    /// Have an LLM rephrase vulnerable functions (VulScribeR)
+    Mutation,
+    /// Have an LLM put a vulnerable function's logic into a similar benign one (VulScribeR)
+    Injection,
+    /// Have an LLM put a benign function's logic into a similar vulnerable one (VulScribeR)
+    Extension,
+}
+
+impl StrategyKind {
+    /// What it asks an LLM to do, if it uses one.
+    pub fn method(self) -> Option<Method> {
+        match self {
+            Self::Pattern | Self::Rewrite | Self::Oversample => None,
+            Self::Mutation => Some(Method::Mutation),
+            Self::Injection => Some(Method::Injection),
+            Self::Extension => Some(Method::Extension),
+        }
+    }
 }
 
 /// How many rows to make.

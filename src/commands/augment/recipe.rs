@@ -2,14 +2,19 @@
 
 use std::num::NonZeroUsize;
 
+use rayon::prelude::*;
 use serde::Serialize;
+use vulsmith_augment::llm::{Method, Projection};
 use vulsmith_augment::{
-    Corpus, Generated, Oversample, Plan, RewriteStrategy, Strategy, generate, twin_rows,
+    Corpus, Generated, Oversample, Plan, RejectedReply, RewriteStrategy, Strategy, generate,
+    twin_rows,
 };
-use vulsmith_data::{Exclusion, Row, Tally};
+use vulsmith_data::{Exclusion, Row, Tally, recover_fixes};
+use vulsmith_llm::Usage;
 use vulsmith_patterns::Model;
 
-use super::{Count, StrategyKind};
+use super::prompting::{Bill, require_flaw_lines};
+use super::{Count, Prompting, StrategyKind};
 use crate::progress::Progress;
 use crate::summary::is_zero;
 use crate::{Error, ModelOptions};
@@ -42,6 +47,11 @@ pub struct Recipe {
     #[command(flatten)]
     #[serde(flatten)]
     pub patterns: ModelOptions,
+
+    /// The options of the LLM strategies.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub prompting: Prompting,
 }
 
 impl Default for Recipe {
@@ -66,6 +76,7 @@ pub(crate) struct Made {
     /// The new rows, then any twins, numbered in order.
     pub rows: Vec<Row>,
     pub account: Account,
+    pub rejected_replies: Vec<RejectedReply>,
 }
 
 /// How many rows a recipe made, and why not more.
@@ -86,31 +97,54 @@ pub struct Account {
     pub hosts_skipped: Tally,
     /// The drafts that were not kept, by reason.
     pub rejected: Tally,
+    /// What was asked of an LLM.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub llm: Option<Usage>,
+    /// Why the asking ended early.
+    #[serde(skip)]
+    pub stopped: Option<String>,
+}
+
+/// The vulnerable rows of `rows`, with their fixes and flaw lines where those can be worked out.
+pub(crate) fn donors_among(mut rows: Vec<Row>) -> Vec<Row> {
+    recover_fixes(&mut rows);
+    rows.retain(Row::is_vulnerable);
+    rows.par_iter_mut().for_each(Row::derive_flaw_lines);
+    rows
 }
 
 impl Recipe {
     pub(crate) fn make(&self, materials: Materials, progress: &Progress) -> Result<Made, Error> {
         let Materials { corpus, exclusion, model, first_idx } = materials;
-        let wanted = match self.count {
-            Some(Count::Exactly(count)) => Some(count),
-            Some(Count::All) => None,
-            None => Some(corpus.vulnerable().count()).filter(|&count| count > 0),
-        };
-        let plan = Plan { wanted, per_function: self.per_function.get(), seed: self.seed };
+        let plan = self.plan(corpus);
         progress.stage("generating");
         let run = |strategy: &dyn Strategy| {
-            generate(strategy, corpus, exclusion, plan, &|status| {
-                progress.advance_to(status.fraction)
-            })
+            (
+                generate(strategy, corpus, exclusion, plan, &|status| {
+                    progress.advance_to(status.fraction)
+                }),
+                None,
+            )
         };
-        let Generated { mut rows, hosts_tried, skipped, rejected, .. } = match self.strategy {
+        let ask = |method| {
+            let (generated, bill) =
+                self.prompting.run(method, (corpus, exclusion), plan, progress)?;
+            Ok::<_, Error>((generated, Some(bill)))
+        };
+        let (generated, bill) = match self.strategy {
             StrategyKind::Pattern => {
                 let model = model.unwrap_or_else(|| Model::built_in());
                 run(&self.patterns.strategy(model, self.patterns.min_confidence))
             }
             StrategyKind::Rewrite => run(&RewriteStrategy),
             StrategyKind::Oversample => run(&Oversample),
+            StrategyKind::Mutation => ask(Method::Mutation)?,
+            StrategyKind::Injection => ask(Method::Injection)?,
+            StrategyKind::Extension => ask(Method::Extension)?,
         };
+        let Generated { mut rows, hosts_tried, skipped, rejected, rejected_replies, .. } =
+            generated;
+        let (llm, stopped) = bill.map(|Bill { usage, stopped }| (usage, stopped)).unzip();
 
         let number = |rows: &mut [Row]| {
             rows.iter_mut().zip(first_idx..).for_each(|(row, idx)| row.idx = idx)
@@ -118,16 +152,43 @@ impl Recipe {
         number(&mut rows);
         let twins = if self.twins { twin_rows(&rows, corpus) } else { Vec::new() };
         let account = Account {
-            wanted,
+            wanted: plan.wanted,
             generated: rows.len(),
             with_fix: rows.iter().filter_map(Row::fix).count(),
             twins: twins.len(),
             hosts_tried,
             hosts_skipped: skipped,
             rejected,
+            llm,
+            stopped: stopped.flatten(),
         };
         rows.extend(twins);
         number(&mut rows);
-        Ok(Made { rows, account })
+        Ok(Made { rows, account, rejected_replies })
+    }
+
+    /// What [`Self::make`] would send to an LLM, with `samples` of the prompts.
+    pub(super) fn project(
+        &self,
+        corpus: &Corpus,
+        samples: usize,
+    ) -> Result<(Projection, Account), Error> {
+        let method = self
+            .strategy
+            .method()
+            .ok_or_else(|| Error::usage("--dry-run is for the strategies that use an LLM"))?;
+        let (script, plan) = (self.prompting.script(method)?, self.plan(corpus));
+        require_flaw_lines(corpus)?;
+        let mut account = Account { wanted: plan.wanted, ..Account::default() };
+        Ok((script.project(corpus, plan, samples, &mut account.hosts_skipped), account))
+    }
+
+    fn plan(&self, corpus: &Corpus) -> Plan {
+        let wanted = match self.count {
+            Some(Count::Exactly(count)) => Some(count),
+            Some(Count::All) => None,
+            None => Some(corpus.vulnerable().count()).filter(|&count| count > 0),
+        };
+        Plan { wanted, per_function: self.per_function.get(), seed: self.seed }
     }
 }

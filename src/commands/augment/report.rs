@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 use similar::TextDiff;
+use vulsmith_augment::llm::Projection;
 use vulsmith_augment::{Corpus, Host};
 use vulsmith_data::{Row, Tally};
 
@@ -32,6 +33,12 @@ pub struct Summary {
     pub set_aside: SetAside,
     /// The input's rows that were left out, by reason.
     pub dropped: Tally,
+    /// The donors that were left out, by reason.
+    #[serde(skip_serializing_if = "Tally::is_empty")]
+    pub donors_dropped: Tally,
+    /// What a dry run would have sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub projection: Option<Projection>,
     /// The diffs that `--show` asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<String>,
@@ -53,7 +60,14 @@ pub struct Balance {
 
 impl Report for Summary {
     fn details(&self) -> String {
-        self.samples.join("\n")
+        let Some(Projection { samples, cost, .. }) = &self.projection else {
+            return self.samples.join("\n");
+        };
+        let mut prompts = samples
+            .iter()
+            .zip(1..)
+            .map(|(prompt, number)| format!("--- prompt {number}\n{prompt}\n\n"));
+        prompts.join("") + if cost.is_none() { "Give --price to see the cost.\n" } else { "" }
     }
 
     fn failure(&self) -> Option<String> {
@@ -67,7 +81,16 @@ impl Summary {
             StrategyKind::Pattern => "raise --per-function, lower --min-confidence, or add input",
             StrategyKind::Rewrite => "raise --per-function, or add input",
             StrategyKind::Oversample => "the input has no vulnerable rows to repeat",
+            StrategyKind::Mutation | StrategyKind::Injection | StrategyKind::Extension => {
+                "raise --per-function or --max-reuse, or add input; stored replies are not paid for again"
+            }
         };
+        if let Some(reason) = &self.made.stopped {
+            return Some(format!(
+                "stopped after {} rows, which were written: {reason}",
+                self.made.generated
+            ));
+        }
         match (recipe.count, &self.balance) {
             (Some(Count::Exactly(wanted)), _) if self.made.generated < wanted => Some(format!(
                 "made and wrote {} of the {wanted} rows asked for; {advice}",

@@ -8,6 +8,7 @@ mod spread;
 use rand::SeedableRng;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
+use vulsmith_code::{hash_text, mix};
 use vulsmith_data::{Exclusion, Origin, Row, Tally, TextHash};
 
 use self::ledger::{Ledger, Outcome};
@@ -29,6 +30,11 @@ impl Plan {
     /// The random choices that the seed gives.
     pub fn random(self) -> Random {
         Random::seed_from_u64(self.seed)
+    }
+
+    /// Random choices that depend on the seed and `task` alone.
+    pub fn random_for(self, task: Task) -> Random {
+        Random::seed_from_u64(mix(mix(self.seed, task.repeat as u64), hash_text(task.host.text)))
     }
 }
 
@@ -86,7 +92,7 @@ pub fn generate(
     let enough = plan.wanted.map_or(usize::MAX, |wanted| wanted.saturating_mul(strategy.surplus()));
     let mut ledger = Ledger::new(enough, tasks.size_hint().1, skipped, progress);
     let work_on = |task: Task, capacity: usize| {
-        let mut sink = Sink::new(corpus, exclusion, capacity, plan.seed);
+        let mut sink = Sink::new(corpus, exclusion, capacity, plan);
         let result = strategy.generate(task, &mut sink);
         let Sink { mut kept, rejections, .. } = sink;
         for (Draft { origin, .. }, _) in &mut kept {

@@ -1,10 +1,9 @@
 //! Where a strategy puts its drafts.
 
-use rand::SeedableRng;
-use vulsmith_code::{Function, hash_text, mix};
+use vulsmith_code::Function;
 use vulsmith_data::{Exclusion, Row, TextHash};
 
-use crate::{Corpus, Draft, Random, Rejection, Task, verify};
+use crate::{Corpus, Draft, Plan, Random, Rejection, Task, verify};
 
 /// A host is given up on after this many of its drafts are rejected.
 const MOST_REJECTIONS: usize = 8;
@@ -14,7 +13,7 @@ pub struct Sink<'a> {
     corpus: &'a Corpus<'a>,
     exclusion: &'a Exclusion,
     capacity: usize,
-    seed: u64,
+    plan: Plan,
     pub(super) kept: Vec<(Draft, Option<TextHash>)>,
     pub(super) rejections: Vec<(Rejection, Option<String>)>,
 }
@@ -24,9 +23,9 @@ impl<'a> Sink<'a> {
         corpus: &'a Corpus<'a>,
         exclusion: &'a Exclusion,
         capacity: usize,
-        seed: u64,
+        plan: Plan,
     ) -> Self {
-        Self { corpus, exclusion, capacity, seed, kept: Vec::new(), rejections: Vec::new() }
+        Self { corpus, exclusion, capacity, plan, kept: Vec::new(), rejections: Vec::new() }
     }
 
     /// Whether it wants no more drafts.
@@ -36,7 +35,7 @@ impl<'a> Sink<'a> {
 
     /// Random choices that depend on `task` and the run's seed alone.
     pub fn random(&self, task: Task) -> Random {
-        Random::seed_from_u64(mix(self.seed, hash_text(task.host.text)))
+        self.plan.random_for(task)
     }
 
     /// Whether a twin may be made from the fix of `row`. A fix is often fixed again.

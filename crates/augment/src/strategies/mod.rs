@@ -1,5 +1,6 @@
 //! The ways to make a row.
 
+pub mod llm;
 mod oversample;
 mod pattern;
 mod rewrite;
@@ -44,6 +45,13 @@ pub struct Task<'c> {
     pub donor: Option<Host<'c>>,
     /// How many earlier tasks had the same functions.
     pub repeat: usize,
+}
+
+impl<'c> Task<'c> {
+    /// The donor if it is vulnerable, or else the host.
+    pub fn flawed(self) -> Host<'c> {
+        self.donor.filter(|donor| donor.is_vulnerable()).unwrap_or(self.host)
+    }
 }
 
 impl<'c> From<Host<'c>> for Task<'c> {
@@ -97,6 +105,12 @@ pub enum Skip {
     NoFlawShown,
     /// The verifier rejected every draft.
     AllRejected,
+    /// The user's template failed on it.
+    TemplateFailed,
+    /// The server says that its prompt does not fit.
+    TooLongForModel,
+    /// The server refused its prompt, or kept failing on it.
+    Unanswered,
     /// The run had to stop first.
     Stopped,
 }

@@ -39,7 +39,9 @@ pub struct Clause<'f> {
     /// A hash of the last test passed on the way to it, with that test's outcome.
     pub under: u64,
     /// The hashes of its locals' names.
-    pub locals: SmallVec<[u64; 4]>,
+    pub(super) locals: SmallVec<[u64; 4]>,
+    /// Whether it has locals, and none of them has a counterpart in the parent.
+    pub has_only_new_locals: bool,
 }
 
 /// What is known when a condition fails, and when it holds.
@@ -306,7 +308,17 @@ impl<'f> Reader<'_, 'f> {
         Digest { hash, locals }: Digest,
     ) {
         let hash = mix(kind as u64, hash);
-        self.clauses.push(Clause { kind, node, span, hash, under: self.under, locals });
+        let has_only_new_locals =
+            !locals.is_empty() && locals.iter().all(|&name| self.naming.is_new(name));
+        self.clauses.push(Clause {
+            kind,
+            node,
+            span,
+            hash,
+            under: self.under,
+            locals,
+            has_only_new_locals,
+        });
     }
 }
 

@@ -29,7 +29,7 @@ pub struct Lineage<'f> {
     /// For each of the parent's clauses, the child's that is the same and has not moved.
     pub in_place: Vec<Option<usize>>,
     /// For each of the child's clauses, whether it is the parent's, in its place or not.
-    pub inherited: Vec<bool>,
+    inherited: Vec<bool>,
 }
 
 impl<'f> Lineage<'f> {
@@ -58,6 +58,24 @@ impl<'f> Lineage<'f> {
             }
         }
         Self { functions: (old, new), renaming, parent, child, in_place, inherited }
+    }
+
+    /// The child's clauses that are the parent's.
+    pub fn inherited(&self) -> impl Iterator<Item = &Clause<'f>> {
+        self.child.iter().zip(&self.inherited).filter_map(|(clause, is)| is.then_some(clause))
+    }
+
+    /// The child's other clauses.
+    pub fn added(&self) -> impl Iterator<Item = &Clause<'f>> {
+        self.child.iter().zip(&self.inherited).filter_map(|(clause, is)| (!is).then_some(clause))
+    }
+
+    /// Whether the child's variable whose name has the hash `name` is a parameter of the parent.
+    pub fn is_parents_parameter(&self, name: u64) -> bool {
+        let parent = self.functions.0;
+        let mut parameters =
+            parent.locals().iter().take_while(|&&local| parent.is_parameter(local));
+        parameters.any(|local| self.renaming.get(&name) == Some(&parent.tokens()[local.name].hash))
     }
 
     /// The child, with the parent's layout and comments in place of its own.

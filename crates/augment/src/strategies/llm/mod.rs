@@ -1,0 +1,154 @@
+//! VulScribeR: an LLM rephrases a vulnerable function, or merges it with a benign one.
+
+mod brief;
+mod casting;
+mod extraction;
+mod prompt;
+
+use serde::Serialize;
+use vulsmith_data::{Origin, Tally};
+use vulsmith_llm::{Client, Failure, Message, Settings, estimate_tokens};
+
+pub use self::brief::{Accepted, Brief};
+pub use self::extraction::functions_in_reply;
+pub use self::prompt::Prompt;
+use super::{Draft, Limits, Pace, Skip, Strategy, Task, Tasks};
+use crate::{Corpus, Plan, Retrieval, Sink};
+
+/// How many replies one prompt gets.
+const TRIES: usize = 3;
+
+/// What the model is asked to do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Method {
+    /// Rephrase a vulnerable function.
+    Mutation,
+    /// Put a vulnerable donor's logic into a benign host.
+    Injection,
+    /// Put a benign donor's logic into a vulnerable host.
+    Extension,
+}
+
+/// How much of a reply is checked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verification {
+    /// Everything, the flaw included.
+    Full,
+    /// Only that it parses and its jumps lead somewhere, as in the paper.
+    Syntax,
+}
+
+/// Everything that decides which prompts are sent.
+pub struct Script<'a> {
+    /// What is asked.
+    pub method: Method,
+    /// In what words.
+    pub prompt: Prompt,
+    /// Of which model.
+    pub settings: Settings,
+    /// How donors are found.
+    pub retrieval: Retrieval<'a>,
+    /// The most prompts that one donor may be in; `None` for a number that suits the run.
+    pub max_reuse: Option<usize>,
+}
+
+/// What a run would send, if every first reply were accepted.
+#[derive(Debug, Default, Serialize)]
+pub struct Projection {
+    /// How many prompts.
+    pub prompts: usize,
+    /// About how many tokens they have.
+    pub input_tokens: u64,
+    /// About how many their answers would have.
+    pub output_tokens: u64,
+    /// What that would cost, if the price is known.
+    pub cost: Option<f64>,
+    /// What it would cost if every prompt took all its tries.
+    pub cost_with_retries: Option<f64>,
+    /// The first few prompts.
+    pub samples: Vec<String>,
+}
+
+impl Script<'_> {
+    /// Works out the prompts for `plan` without sending any, and keeps `samples` of them.
+    pub fn project(
+        &self,
+        corpus: &Corpus,
+        plan: Plan,
+        samples: usize,
+        skipped: &mut Tally,
+    ) -> Projection {
+        let mut projection = Projection::default();
+        let prompts = self.tasks(corpus, plan, skipped).filter_map(|task| {
+            Brief::of(task).ok()?.prompt(&self.prompt, &mut plan.random_for(task)).ok()
+        });
+        for prompt in prompts.take(plan.wanted.unwrap_or(usize::MAX)) {
+            projection.prompts += 1;
+            projection.input_tokens += estimate_tokens(prompt.len()) as u64;
+            projection.output_tokens +=
+                estimate_tokens(prompt.len().saturating_sub(self.prompt.bytes() / 2)) as u64;
+            projection.samples.extend((projection.prompts <= samples).then_some(prompt));
+        }
+        let cost = self
+            .settings
+            .price
+            .map(|price| price.of([projection.input_tokens, projection.output_tokens]));
+        Projection { cost, cost_with_retries: cost.map(|cost| cost * TRIES as f64), ..projection }
+    }
+}
+
+/// Sends a script's prompts, and keeps the replies that pass.
+pub struct LlmStrategy<'a> {
+    /// The prompts.
+    pub script: &'a Script<'a>,
+    /// Who answers them.
+    pub client: &'a Client,
+    /// How they are sent.
+    pub limits: Limits,
+    /// How replies are checked.
+    pub verification: Verification,
+}
+
+impl Strategy for LlmStrategy<'_> {
+    fn name(&self) -> &'static str {
+        self.script.method.into()
+    }
+
+    fn choose<'c>(&'c self, corpus: &'c Corpus, plan: Plan, skipped: &mut Tally) -> Tasks<'c> {
+        self.script.tasks(corpus, plan, skipped)
+    }
+
+    fn generate(&self, task: Task, sink: &mut Sink) -> Result<(), Skip> {
+        let brief = Brief::of(task).map_err(Skip::Unparsed)?;
+        let prompt = brief
+            .prompt(&self.script.prompt, &mut sink.random(task))
+            .map_err(|_| Skip::TemplateFailed)?;
+        let messages = [Message::user(prompt)];
+        for sample in (task.repeat * TRIES..).take(TRIES) {
+            let reply =
+                self.client.complete(&messages, sample).map_err(|failure| match failure {
+                    Failure::TooLong => Skip::TooLongForModel,
+                    Failure::Unanswered => Skip::Unanswered,
+                    Failure::Stopped => Skip::Stopped,
+                })?;
+            let verdict = brief.judge(&reply, self.verification).and_then(|accepted| {
+                let twin = sink.trusts_fix_of(task.flawed().row).then(|| brief.twin_of(&accepted));
+                let mut row = task.host.heir(accepted.text, task.flawed());
+                row.func_after = twin.flatten();
+                row.set("flaw_lines", accepted.flaw_lines);
+                let llm = Some(self.script.settings.model.clone());
+                sink.admit(Draft { row, origin: Origin { llm, ..Origin::default() } })
+            });
+            match verdict {
+                Ok(()) => break,
+                Err(rejection) => sink.reject(rejection, Some(reply.text)),
+            }
+        }
+        Ok(())
+    }
+
+    fn pace(&self) -> Pace {
+        Pace::Paid(self.limits)
+    }
+}
