@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use vulsmith_code::functions_in;
 use vulsmith_code::vocabulary::has_word;
 use vulsmith_data::is_source;
@@ -44,18 +45,27 @@ impl Changes {
         }
         let (mut before, mut after) = (Vec::new(), Vec::new());
         for file in files {
-            let path: Arc<str> = file.path.into();
-            for (blob, definitions) in [(file.before, &mut before), (file.after, &mut after)] {
-                let Some(blob) = blob else { continue };
-                let source = match reader.text(blob)? {
-                    Ok(source) => source,
-                    Err(reason) => return Ok(Err(reason)),
-                };
-                let functions = functions_in(&source).into_iter();
-                definitions.extend(functions.filter_map(|text| Definition::new(text, &path)));
-            }
+            let text_of =
+                |blob: Option<_>| blob.map_or(Ok(Ok(String::new())), |id| reader.text(id));
+            let (old, new) = match (text_of(file.before)?, text_of(file.after)?) {
+                (Ok(old), Ok(new)) => (old, new),
+                (Err(reason), _) | (_, Err(reason)) => return Ok(Err(reason)),
+            };
+            let [old, new] = definitions(&old, &new, &file.path.into());
+            before.extend(old);
+            after.extend(new);
         }
         let changes = pair(before, after);
         Ok(if changes.changed.is_empty() { Err(Reason::NoFunctionChanged) } else { Ok(changes) })
     }
+}
+
+/// The functions in two versions of a file. Most are in both, and are read once.
+fn definitions(old: &str, new: &str, file: &Arc<str>) -> [Vec<Definition>; 2] {
+    let mut known = FxHashMap::default();
+    [old, new].map(|source| {
+        let definition =
+            |text| known.entry(text).or_insert_with(|| Definition::new(text, file)).clone();
+        functions_in(source).into_iter().filter_map(definition).collect()
+    })
 }

@@ -74,7 +74,7 @@ pub fn mine(
     }
     let flaws = rows::Flaws::new(&read);
     let distinct = history::distinct_fixes(read, &mut ledger);
-    rows::write(distinct, &flaws, &repositories, advisories, &mut ledger, &mut mined);
+    rows::add(distinct, &flaws, &repositories, advisories, &mut ledger, &mut mined);
 
     let is_lossy = |row: &&Row| row.texts().any(|text| text.contains(char::REPLACEMENT_CHARACTER));
     intake.lossy += mined.rows.iter().filter(is_lossy).count();

@@ -1,8 +1,8 @@
 //! All that is asked of git. Only objects and references are read: no checkout, filter, hook or fetch.
 
 use std::collections::HashSet;
-use std::fmt::Display;
 use std::io;
+use std::iter::successors;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,7 @@ use gix::objs::TreeRefIter;
 use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use gix::revision::walk::Sorting;
 use gix::traverse::commit::simple::CommitTimeOrder;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use vulsmith_data::Error;
 use vulsmith_data::table::MAX_ROW_BYTES;
@@ -25,6 +26,9 @@ const MOST_PATHS: usize = 20_000;
 
 /// What each reader may keep of the objects that it has unpacked, as others are deltas of them.
 const CACHE_BYTES: usize = 32 << 20;
+
+/// No object is unpacked into more than this, whatever size it claims and whoever owns the clone.
+const ALLOCATION_LIMIT: &str = "gitoxide.objects.allocLimit=256m";
 
 /// A clone, bare or not.
 pub(crate) struct Repository {
@@ -67,10 +71,18 @@ impl Repository {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let folder =
             path.canonicalize().map_err(|source| Error::Read { path: path.into(), source })?;
-        let git = gix::open_opts(path, gix::open::Options::isolated()).map_err(|error| {
-            let cause = format!("not the top folder of a git repository ({error:#})");
-            Error::Unusable { path: path.to_owned(), cause }
+        let options = gix::open::Options::isolated().config_overrides([ALLOCATION_LIMIT]);
+        let unusable = |cause| Error::Unusable { path: path.to_owned(), cause };
+        let git = gix::open_opts(path, options).map_err(|error| {
+            unusable(format!("cannot be opened as a git repository ({})", causes(&error)))
         })?;
+        // It would open, and seem to have no history.
+        if git.config_snapshot().string("extensions.refStorage").is_some_and(|kind| kind != "files")
+        {
+            return Err(unusable(
+                "reftable is not read; clone it with --ref-format=files".to_owned(),
+            ));
+        }
         let project = last_name(&folder.to_string_lossy());
         let origin = git.config_snapshot().string("remote.origin.url");
         let origin = origin.map(|url| last_name(&url.to_str_lossy()));
@@ -119,8 +131,12 @@ fn last_name(location: &str) -> String {
     parts.find(|part| !part.is_empty()).unwrap_or_default().to_owned()
 }
 
-fn damaged<E: Display>(path: &Path) -> impl Fn(E) -> Error {
-    move |error| Error::Read { path: path.into(), source: io::Error::other(format!("{error:#}")) }
+fn damaged<E: std::error::Error>(path: &Path) -> impl Fn(E) -> Error {
+    move |error| Error::Read { path: path.into(), source: io::Error::other(causes(&error)) }
+}
+
+fn causes(error: &dyn std::error::Error) -> String {
+    successors(Some(error), |error| error.source()).map(ToString::to_string).dedup().join(": ")
 }
 
 /// Reads a repository's objects.
@@ -199,7 +215,7 @@ impl Reader<'_> {
         })
     }
 
-    fn check<T>(&self, result: Result<T, impl Display>) -> Result<T, Error> {
+    fn check<T>(&self, result: Result<T, impl std::error::Error>) -> Result<T, Error> {
         result.map_err(damaged(&self.repository.path))
     }
 }

@@ -58,7 +58,7 @@ type Drafts = Vec<(Row, Option<&'static str>)>;
 const NO_RULE: &str = "no_labelling_rule";
 
 /// Adds the rows of `fixes` to `mined`, and notes in `ledger` which gave none.
-pub(crate) fn write(
+pub(crate) fn add(
     fixes: Vec<(Fix, Changes)>,
     flaws: &Flaws,
     repositories: &[Repository],
@@ -137,14 +137,16 @@ fn drafts(fix: &Fix, changes: Changes, template: &Row, flaws: &Flaws) -> Drafts 
             after.as_ref().is_some_and(|after| flaws.is_fixed_later(fix, after)),
         );
         row.func_after = after.map(|after| after.text);
-        row.derive_flaw_lines();
         (row, (!is_whole).then_some("broken"))
     };
     let mut drafts: Drafts = changes.changed.into_iter().map(vulnerable).collect();
     let rules = vouch(&drafts.iter().map(|(row, _)| row).collect_vec(), &Advisories::default());
     for ((row, reason), rule) in drafts.iter_mut().zip(rules) {
         match rule {
-            Some(rule) => row.set("label_rule", rule),
+            Some(rule) => {
+                row.derive_flaw_lines();
+                row.set("label_rule", rule);
+            }
             None => *reason = reason.or(Some(NO_RULE)),
         }
     }

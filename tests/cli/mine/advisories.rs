@@ -137,6 +137,7 @@ fn bad_advisories_are_named_with_their_line() {
         ("a.csv", format!("commit\n{fix}\nmain\n").into_bytes(), "a.csv:3: main is neither"),
         ("b.csv", b"cve,rev\n".to_vec(), "--column commit_id=NAME"),
         ("a.zip", zipped(&[("x.json", b"{\n\"id\": ]")]), "a.zip/x.json:2: not JSON"),
+        ("b.json", Vec::new(), "b.json:1: the file is empty"),
         ("b.zip", b"PK".to_vec(), "cannot read b.zip"),
         ("c.zip", nested, "nested more than two deep"),
         ("d.zip", huge, "a.json: it is larger than 512 MiB"),

@@ -43,6 +43,18 @@ fn every_advisory_without_rows_has_its_reason() {
 }
 
 #[test]
+fn a_sweep_or_a_huge_file_leaves_its_commit_out() {
+    let history = boxes();
+    (0..501).for_each(|number| _ = history.sandbox.write(&format!("demo/{number}.c"), ""));
+    let sweep = history.commit("Import", &[("box.c", &source(&[0]))]);
+    let huge =
+        history.commit("Add", &[("box.c", &source(&[0, 1])), ("table.h", &" ".repeat(65 << 20))]);
+    let fix = history.commit("Check", &[("box.c", &source(&[0, 1, 2]))]);
+    assert_eq!(flaws(&history.mine_commits(&[&sweep, &huge, &fix]), &["func_name"]), ["get_2"]);
+    assert_eq!(history.missed(), ["CVE-1-0 too_large", "CVE-1-1 too_large"]);
+}
+
+#[test]
 fn messages_are_weaker_evidence_and_stand_in_for_the_description() {
     let history = boxes();
     let linked = history.commit("Check, as for CVE-2019-9", &[("box.c", &source(&[0]))]);

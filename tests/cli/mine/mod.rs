@@ -92,10 +92,15 @@ fn nothing_that_a_repository_configures_is_run() {
 fn bad_usage_is_named_and_writes_nothing() {
     let history = History::new(&[]);
     history.list(&["abcdef1"]);
+    history.sandbox.write(
+        "demo/.git/config",
+        "[core]\nrepositoryformatversion=1\n[extensions]\nrefStorage=reftable\n",
+    );
     for (arguments, message) in [
         ("demo -o out.jsonl", "--advisories"),
         ("absent --from-messages -o out.jsonl", "cannot read absent"),
-        (". --from-messages -o out.jsonl", "not the top folder of a git repository"),
+        (". --from-messages -o out.jsonl", "does not appear to be a git repository"),
+        ("demo --from-messages -o out.jsonl", "--ref-format=files"),
         ("demo --grep ( -o out.jsonl", "--grep: regex parse error"),
         ("demo --advisories fixes.jsonl -o fixes.jsonl", "one of the inputs"),
     ] {

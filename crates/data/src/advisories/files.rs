@@ -158,16 +158,19 @@ fn copy_at_most(
 
 fn parse(file: &str, json: &[u8]) -> Contents {
     let json = json.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(json);
+    let invalid =
+        |line, cause| InvalidRow { file: file.to_owned(), line, cause, text: String::new() };
     let mut contents = Contents::default();
+    if json.trim_ascii().is_empty() {
+        contents.invalid.push(invalid(1, "the file is empty".to_owned()));
+    }
     for records in serde_json::Deserializer::from_slice(json).into_iter() {
         match records {
             Ok(Records(found)) => contents.found.extend(found),
-            Err(error) => contents.invalid.push(InvalidRow {
-                file: file.to_owned(),
-                line: error.line(),
-                cause: format!("not JSON records in UTF-8 ({error})"),
-                text: String::new(),
-            }),
+            Err(error) => {
+                let cause = format!("not JSON records in UTF-8 ({error})");
+                contents.invalid.push(invalid(error.line(), cause));
+            }
         }
     }
     contents
