@@ -1,6 +1,7 @@
 //! The rows that one arm adds, at one size and seed. Every detector trains on the same.
 
 use std::cell::OnceCell;
+use std::mem;
 
 use itertools::Itertools;
 use rand::SeedableRng;
@@ -17,7 +18,7 @@ use super::samples::Sample;
 use super::setting::{Setting, vulnerable_among};
 use super::store::{Key, RELEASE, Store};
 use crate::Error;
-use crate::augment::{Count, Made, Materials, Recipe};
+use crate::augment::{Account, Count, Made, Materials, Recipe};
 
 /// What is known of a batch without reading its rows.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -115,12 +116,14 @@ impl<'s> Maker<'s> {
     }
 
     fn corpus(&self) -> &Corpus<'s> {
-        let Setting { train, donors, flaws, .. } = self.grid.setting;
+        let Setting { train, donors, lenders, flaws, .. } = self.grid.setting;
         let (hosts, donors) = match self.arm.source {
-            Source::Recipe(..) => (self.own.unwrap_or(train), None),
-            Source::ReadyMade | Source::Donors => (train.as_slice(), Some(donors.as_slice())),
+            Source::Recipe(..) => {
+                (self.own.unwrap_or(train), self.arm.uses_llm().then_some(lenders))
+            }
+            Source::ReadyMade | Source::Donors => (train.as_slice(), Some(donors)),
         };
-        self.corpus.get_or_init(|| Corpus::with_donors(hosts, donors, flaws))
+        self.corpus.get_or_init(|| Corpus::with_donors(hosts, donors.map(Vec::as_slice), flaws))
     }
 
     fn generate(
@@ -139,6 +142,7 @@ impl<'s> Maker<'s> {
         };
         let recipe = Recipe { count: Some(Count::Exactly(size)), seed, ..recipe.clone() };
         let Made { mut rows, mut account, .. } = recipe.make(materials, self.grid.progress)?;
+        settle(&mut account)?;
         let removed = held_out.admit_new(&mut rows, &mut account.rejected);
         let count = account.generated.saturating_sub(removed.len());
         Ok((Batch { rows: count, making: json!(account), ..Batch::empty() }, rows))
@@ -169,6 +173,20 @@ impl<'s> Maker<'s> {
         (batch.balance_wanted, batch.balance_added) = (wanted, benign.len());
         let first_idx = rows.last().map_or(*next_idx, |row| row.idx + 1);
         rows.extend(renumbered(benign.into_iter(), first_idx));
+    }
+}
+
+/// Fails if a second try might make more rows, and forgets which replies an earlier try paid for.
+fn settle(account: &mut Account) -> Result<(), Error> {
+    let Some(usage) = &mut account.llm else { return Ok(()) };
+    let is_short = Some(account.generated) < account.wanted;
+    match account.stopped.take().or(usage.last_failure.take()).filter(|_| is_short) {
+        Some(cause) => Err(Error::Failed(cause)),
+        None => {
+            usage.replies += mem::take(&mut usage.cached_replies);
+            usage.spent_now = None;
+            Ok(())
+        }
     }
 }
 

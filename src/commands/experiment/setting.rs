@@ -10,11 +10,12 @@ use serde::Serialize;
 use vulsmith_augment::{Corpus, Random};
 use vulsmith_data::{Exclusion, Label, Row, Tally, TextHash, recover_fixes};
 
-use super::design::{Design, Keep, Source};
+use super::design::{Arm, Design, Keep, Source};
 use super::exam::Exam;
 use super::held_out::{HeldOut, remove_where};
 use super::store::Key;
 use crate::Error;
+use crate::augment::donors_among;
 use crate::files::Inputs;
 
 const VULNERABLE_ELSEWHERE: &str = "labelled_vulnerable_elsewhere";
@@ -109,6 +110,8 @@ pub(super) struct Setting {
     pub held_out: HeldOut,
     pub train: Vec<Row>,
     pub donors: Vec<Row>,
+    /// The vulnerable donors, or else training rows, with flaw lines. Only an LLM needs them.
+    pub lenders: Vec<Row>,
     /// Benign rows that are new to `train`; `None` if the class ratio is not to be kept.
     pub balance: Option<Vec<Row>>,
     /// Each arm's ready-made rows or hosts, if it has any.
@@ -171,6 +174,11 @@ impl Setting {
             arm_data.insert(arm.name.clone(), set.finish(&mut accounts));
         }
 
+        let lent = if design.donors.is_empty() { &train } else { &donors };
+        let needs_lenders = design.arms.iter().any(Arm::uses_llm);
+        let lenders = lent.iter().filter(|row| needs_lenders && row.is_vulnerable());
+        let lenders = donors_among(lenders.cloned().collect());
+
         let cell_key = Key::of(&[&train, &exam.valid, &exam.unlabelled].map(|it| Key::of_rows(it)));
         let shared = [&donors, &balance, &flaws].map(|rows| Key::of_rows(rows));
         let keeps_ratio = !design.balance.is_empty();
@@ -181,6 +189,7 @@ impl Setting {
             held_out,
             train,
             donors,
+            lenders,
             arm_data,
             flaws,
             next_idx,

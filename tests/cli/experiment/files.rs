@@ -27,6 +27,7 @@ fn a_mistake_is_reported_with_its_line_before_any_work() {
         ("[arms.pattern]\nseed = 1", ":5: unknown key `seed`"),
         ("[arms.pattern]\nsizes = 'many'", ":5: `sizes`: invalid type"),
         ("[arms.patern]", ":4: invalid value 'patern' for 'strategy'"),
+        ("[arms.injection]", ":4: name the model with `llm`"),
         ("[arms.oversample]", ":4: `oversample` is a control"),
         ("[arms.mine]\nrows = 'real.jsonl'\nper-function = 2", ":6: unknown key `per-function`"),
         ("[augment]\nper-functon = 2", ":5: unknown key `per-functon`"),

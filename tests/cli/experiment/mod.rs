@@ -2,6 +2,7 @@
 
 mod files;
 mod leaks;
+mod llm;
 #[cfg(unix)]
 mod scripts;
 mod verdicts;

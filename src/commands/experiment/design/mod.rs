@@ -169,6 +169,10 @@ impl Arm {
             && !self.has_own_model()
     }
 
+    pub fn uses_llm(&self) -> bool {
+        matches!(&self.source, Source::Recipe(recipe, _) if recipe.strategy.method().is_some())
+    }
+
     pub fn has_own_model(&self) -> bool {
         matches!(&self.source, Source::Recipe(recipe, _) if recipe.patterns.model.is_some())
     }
@@ -203,7 +207,10 @@ impl Arm {
 impl Source {
     fn recipe(name: &Spanned<String>, mut table: Table, folder: &Path) -> Result<Self, Fault> {
         table.default_to_name("strategy", name);
-        let (recipe, files) = table.options(&WITHHELD, folder)?;
+        let (recipe, files) = table.options::<Recipe>(&WITHHELD, folder)?;
+        if recipe.strategy.method().is_some() && recipe.prompting.model.llm.is_none() {
+            return Err(Fault::at(name, "name the model with `llm`, here or in `[augment]`"));
+        }
         Ok(Self::Recipe(Box::new(recipe), files))
     }
 }

@@ -21,6 +21,9 @@ pub(super) struct Addition<'e> {
     balance_wanted: usize,
     balance_added: usize,
     hosts_tried: usize,
+    /// What one batch takes of an LLM, and costs if there is a `price`.
+    tokens: usize,
+    cost: Option<f64>,
     /// Whether it names a pattern model of its own, which may have seen the test sets.
     has_own_model: bool,
     by_seed: Vec<Making<'e>>,
@@ -47,6 +50,8 @@ impl<'e> Addition<'e> {
         let diversity = |name: &str| diversities.iter().find(|it| it.name == name).cloned();
         let addition = |entry: &'e Entry| {
             let batches = entry.batches.iter().flatten();
+            let costs =
+                batches.clone().filter_map(|it| it.making["llm"]["cost"].as_f64()).collect_vec();
             let first = batches.clone().next().filter(|_| entry.arm.is_some());
             Self {
                 arm: entry.name,
@@ -57,6 +62,11 @@ impl<'e> Addition<'e> {
                 balance_wanted: entry.mean(|batch| batch.balance_wanted),
                 balance_added: entry.mean(|batch| batch.balance_added),
                 hosts_tried: entry.mean(|batch| count(&batch.making["hosts_tried"])),
+                tokens: entry.mean(|batch| {
+                    let llm = &batch.making["llm"];
+                    count(&llm["input_tokens"]) + count(&llm["output_tokens"])
+                }),
+                cost: (!costs.is_empty()).then(|| costs.iter().sum::<f64>() / costs.len() as f64),
                 has_own_model: entry.arm.is_some_and(|arm| arm.has_own_model()),
                 by_seed: batches
                     .map(|it| Making { rows_added: it.rows, augment: &it.making })
