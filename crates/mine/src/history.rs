@@ -10,7 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Reason;
 use crate::changes::Changes;
-use crate::outcome::Ledger;
 use crate::repository::Commit;
 use crate::selection::{Evidence, Fix};
 
@@ -42,7 +41,9 @@ impl Reverts {
         };
         let void = fixes.iter().map(|fix| undone.contains(&fix.commit.id) || undoes_a_fix(fix));
         let void = void.collect_vec();
-        fixes.iter_mut().zip(void).for_each(|(fix, is_void)| fix.is_void = is_void);
+        for (fix, is_void) in fixes.iter_mut().zip(void) {
+            fix.objection = is_void.then_some(Reason::Reverted);
+        }
     }
 }
 
@@ -65,17 +66,12 @@ enum Tie<'c> {
     Code(Vec<(u64, Option<u64>)>),
 }
 
-/// The fixes that stand, in order. Of a commit and its cherry-picks, the oldest with the best
-/// evidence is kept, and takes on the others' advisories.
-pub(crate) fn distinct_fixes(
-    mut fixes: Vec<(Fix, Changes)>,
-    ledger: &mut Ledger,
-) -> Vec<(Fix, Changes)> {
-    for (fix, _) in fixes.extract_if(.., |(fix, _)| fix.is_void) {
-        ledger.settle(&fix, Some(Reason::Reverted));
-    }
+/// Of a commit and its cherry-picks, marks all but the oldest with the best evidence, which takes on
+/// their advisories. `fixes` are oldest first.
+pub(crate) fn mark_cherry_picks(fixes: &mut [(Fix, Changes)]) {
     let (mut sets, mut first_with) = (UnionFind::new(fixes.len()), FxHashMap::default());
-    for (at, (Fix { commit, .. }, changes)) in fixes.iter().enumerate() {
+    for at in fixes.iter().positions(|(fix, _)| fix.objection.is_none()) {
+        let (Fix { commit, .. }, changes) = &fixes[at];
         let subject = commit.message.lines().next().unwrap_or_default();
         let names = changes.changed.iter().map(|change| change.before.name.as_str());
         let code = changes.changed.iter().map(|change| change.fingerprint()).sorted().collect();
@@ -84,17 +80,12 @@ pub(crate) fn distinct_fixes(
             sets.union(at, *first_with.entry(tie).or_insert(at));
         }
     }
-    let groups =
-        sets.into_labeling().into_iter().zip(fixes.into_iter().enumerate()).into_group_map();
-    let mut kept = Vec::new();
-    for mut group in groups.into_values().sorted_by_key(|group| group[0].0) {
-        group.sort_by_key(|(at, (fix, _))| (fix.evidence, *at));
-        let (at, (mut fix, changes)) = group.remove(0);
-        for (_, (copy, _)) in group {
-            ledger.settle(&copy, Some(Reason::CherryPick));
-            fix.advisories.extend(copy.advisories);
+    let mut originals = FxHashMap::default();
+    for at in (0..fixes.len()).sorted_by_key(|&at| fixes[at].0.evidence) {
+        let original = *originals.entry(sets.find_mut(at)).or_insert(at);
+        if let Ok([(original, _), (copy, _)]) = fixes.get_disjoint_mut([original, at]) {
+            original.advisories.extend(copy.advisories.iter().cloned());
+            copy.objection = Some(Reason::CherryPick);
         }
-        kept.push((at, (fix, changes)));
     }
-    kept.into_iter().sorted_by_key(|&(at, _)| at).map(|(_, fix)| fix).collect()
 }

@@ -72,9 +72,12 @@ pub fn mine(
             Err(reason) => ledger.settle(&fix, Some(reason)),
         }
     }
+    history::mark_cherry_picks(&mut read);
     let flaws = rows::Flaws::new(&read);
-    let distinct = history::distinct_fixes(read, &mut ledger);
-    rows::add(distinct, &flaws, &repositories, advisories, &mut ledger, &mut mined);
+    for (fix, _) in read.extract_if(.., |(fix, _)| fix.objection.is_some()) {
+        ledger.settle(&fix, fix.objection);
+    }
+    rows::add(read, &flaws, &repositories, advisories, &mut ledger, &mut mined);
 
     let is_lossy = |row: &&Row| row.texts().any(|text| text.contains(char::REPLACEMENT_CHARACTER));
     intake.lossy += mined.rows.iter().filter(is_lossy).count();

@@ -33,13 +33,16 @@ pub(crate) struct Flaws {
 
 impl Flaws {
     /// Indexes `fixes`, which are oldest first.
-    pub fn new<'f>(fixes: impl IntoIterator<Item = &'f (Fix, Changes)>) -> Self {
+    pub fn new(fixes: &[(Fix, Changes)]) -> Self {
         let mut flaws = Self::default();
-        for (position, (fix, changes)) in fixes.into_iter().enumerate() {
+        for (position, (fix, changes)) in fixes.iter().enumerate() {
             flaws.positions.insert(fix.commit.id, position);
             for Change { before, .. } in &changes.changed {
                 flaws.fingerprints.insert(before.fingerprint());
-                flaws.last_fixes.insert(identity(fix, before), position);
+                // A backport is not a second fix.
+                if fix.objection != Some(Reason::CherryPick) {
+                    flaws.last_fixes.insert(identity(fix, before), position);
+                }
             }
         }
         flaws

@@ -46,15 +46,15 @@ pub(crate) struct Fix {
     /// The names of what it fixes.
     pub advisories: BTreeSet<String>,
     pub evidence: Evidence,
-    /// It was reverted, or it reverts a fix.
-    pub is_void: bool,
+    /// What other commits have against it: that they revert it, or that it repeats one.
+    pub objection: Option<Reason>,
     /// How many commits of its history are newer. A rebase gives many the same time.
     age: usize,
 }
 
 impl Fix {
     fn new(repository: usize, commit: Commit, evidence: Evidence) -> Self {
-        Self { repository, commit, advisories: BTreeSet::new(), evidence, is_void: false, age: 0 }
+        Self { repository, commit, advisories: BTreeSet::new(), evidence, objection: None, age: 0 }
     }
 
     /// The names of what it fixes, without the hashes by which a table names what has no CVE.

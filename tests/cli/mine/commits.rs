@@ -110,7 +110,10 @@ fn a_cherry_pick_counts_once_even_onto_other_code() {
     history.commit("Rename", &[("box.c", &source(&[]).replace("int get_0", "long get_0"))]);
     let pick = history.advance(&format!("cherry-pick {fix}"));
     let rows = history.mine_commits(&[&pick, &fix]);
-    assert_eq!(flaws(&rows, &["commit_id", "cve"]), [format!("{fix} CVE-1-0, CVE-1-1")]);
+    assert_eq!(
+        flaws(&rows, &["commit_id", "cve", "fixed_again"]),
+        [format!("{fix} CVE-1-0, CVE-1-1 false")]
+    );
     assert_eq!(history.missed(), [""; 0]);
 }
 
