@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 
 const SLOT_BITS: u32 = 20;
 const SLOTS: usize = 1 << SLOT_BITS;
-const MEMBERS: u64 = 2;
+const MEMBERS: u64 = 4;
 
 /// Training takes about this many steps, within the bounds on epochs. Stopping early is the only
 /// regulariser.
 const STEPS: usize = 100_000;
 const FEWEST_EPOCHS: usize = 2;
-const MOST_EPOCHS: usize = 10;
+const MOST_EPOCHS: usize = 8;
 
 const LEARNING_RATE: f32 = 0.2;
 
@@ -74,7 +74,7 @@ impl Labelled<'_> {
     }
 }
 
-/// A weight for each feature: the mean of two runs, which depends less on the seed.
+/// A weight for each feature: the mean of several runs, which depends less on the seed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Linear {
     weights: Vec<i16>,

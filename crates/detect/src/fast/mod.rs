@@ -62,7 +62,7 @@ struct Fitted {
 impl Scorer for Fitted {
     fn scores(&self, functions: &[&str]) -> Result<Vec<f64>, Error> {
         let features = self.cache.of(functions).into_par_iter();
-        Ok(features.map(|features| self.stages.probability(&features)).collect())
+        Ok(features.map(|features| self.stages.score(&features)).collect())
     }
 
     fn suspicious_lines(&self, function: &str) -> Vec<usize> {

@@ -1,7 +1,7 @@
 //! Scores a function by two questions: is it the sort of code that has flaws, and is it still unfixed?
 //!
 //! A vulnerable function and its fix are nearly the same, so one model that is told to separate them
-//! mostly learns noise. Here they answer the first question together, and only the second apart.
+//! mostly learns noise. Here fixes have no say in the first question, and only pairs in the second.
 
 use std::sync::Arc;
 
@@ -10,54 +10,49 @@ use vulsmith_ml::{FeatureSet, Labelled, Linear};
 
 use crate::Example;
 
-/// Class weights close this power of the gap between the classes. Closing all of it ranks worse.
-const BALANCING: f32 = 0.25;
+/// Class weights leave the benign functions at most this many times heavier than the vulnerable ones.
+/// Evening the classes out further ranks worse.
+const GREATEST_IMBALANCE: f32 = 40.0;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Stages {
-    /// Tells vulnerable functions and their fixes from all the others.
+    /// Tells vulnerable functions from the benign ones that are no fix.
     risky: Linear,
     /// Tells a vulnerable function from its fix.
     unfixed: Linear,
-    /// The share of the risky functions that were in pairs, which is how far `unfixed` is heeded.
+    /// The share of the vulnerable functions that had a fix, which is how far `unfixed` is heeded.
     paired_share: f32,
 }
 
 impl Stages {
     pub fn fit(examples: &[Example], features: &[Arc<FeatureSet>], seed: u64) -> Self {
-        let labelled = |(example, features): (&Example, _)| Labelled {
-            features,
-            is_positive: example.is_vulnerable,
-            weight: example.weight,
+        let labelled = |at: usize, weight| Labelled {
+            features: &features[at],
+            is_positive: examples[at].is_vulnerable,
+            weight,
         };
-        let mut all: Vec<_> =
-            examples.iter().zip(features.iter().map(Arc::as_ref)).map(labelled).collect();
-        let (mut pairs, mut unpaired) = (Vec::new(), 0.0);
-        for (at, example) in
-            examples.iter().enumerate().filter(|(_, example)| example.is_vulnerable)
-        {
-            let Some(fix) = example.fix else {
-                unpaired += example.weight;
-                continue;
-            };
-            pairs.extend([
-                all[at],
-                Labelled { features: &features[fix], is_positive: false, ..all[at] },
-            ]);
-            all[fix].is_positive = true;
+        let (mut pairs, mut is_fix) = (Vec::new(), vec![false; examples.len()]);
+        for (at, &Example { fix, weight, .. }) in examples.iter().enumerate() {
+            if let Some(fix) = fix {
+                pairs.extend([labelled(at, weight), labelled(fix, weight)]);
+                is_fix[fix] = true;
+            }
         }
-        let [others, risky] = Labelled::class_weights(&all);
-        let emphasis = (others / risky).max(1.0).powf(BALANCING);
-        all.iter_mut().filter(|item| item.is_positive).for_each(|item| item.weight *= emphasis);
+        let others = (0..examples.len()).filter(|&at| !is_fix[at]);
+        let mut others: Vec<_> = others.map(|at| labelled(at, examples[at].weight)).collect();
+        let [benign, vulnerable] = Labelled::class_weights(&others);
+        let [_, paired] = Labelled::class_weights(&pairs);
+        let emphasis = (benign / vulnerable / GREATEST_IMBALANCE).max(1.0);
+        others.iter_mut().filter(|item| item.is_positive).for_each(|item| item.weight *= emphasis);
         Self {
-            risky: Linear::fit(&all, seed),
+            risky: Linear::fit(&others, seed),
             unfixed: Linear::fit(&pairs, seed),
-            paired_share: 1.0 - unpaired / risky,
+            paired_share: paired / vulnerable,
         }
     }
 
-    /// The chance that a function with `features` is vulnerable.
-    pub fn probability(&self, features: &FeatureSet) -> f64 {
+    /// The score of a function with `features`.
+    pub fn score(&self, features: &FeatureSet) -> f64 {
         let is_fixed =
             self.paired_share.clamp(0.0, 1.0) as f64 * (1.0 - self.unfixed.probability(features));
         self.risky.probability(features) * (1.0 - is_fixed)
