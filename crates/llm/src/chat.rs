@@ -44,11 +44,9 @@ pub struct Reply {
 impl Reply {
     /// Its text, without the reasoning that some models write first.
     pub fn answer(&self) -> &str {
-        match self.text.rsplit_once("</think>") {
-            Some((_, answer)) => answer,
-            None if self.text.trim_start().starts_with("<think>") => "",
-            None => &self.text,
-        }
+        // Some never close the tag, and answer inside it.
+        let after_reasoning = self.text.rsplit("</think>").next().unwrap_or_default();
+        after_reasoning.trim_start().trim_start_matches("<think>")
     }
 }
 

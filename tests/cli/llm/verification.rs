@@ -87,6 +87,7 @@ fn a_function_is_found_however_a_model_wraps_it() {
         "Sure! Here's the merged function:\n@\nIt doesn't change the behaviour.",
         "```C++\n@",
         "```@```",
+        "Result:\n@",
         "<think>Maybe ```c\nint draft(void) { return 1; }\n```</think>\n```cpp\n@\n```",
         "```c\n#include <string.h>\n\n@\nint main(void) { return tally_0(0); }\n```",
     ];

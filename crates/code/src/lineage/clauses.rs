@@ -131,7 +131,7 @@ impl<'f> Reader<'_, 'f> {
         }
     }
 
-    /// Reads a condition and its branches. If one branch leaves, what follows is under the other.
+    /// Reads a condition and its branches. What follows an early `continue` is its `else`.
     fn branch(
         &mut self,
         Branches { condition, then, otherwise }: Branches<'f>,
@@ -142,7 +142,8 @@ impl<'f> Reader<'_, 'f> {
             self.under = under;
             body.into_iter().for_each(|body| read(self, body));
         }
-        self.under = if then.leaves() && otherwise.is_none() { outcomes[0] } else { outside };
+        let continues = then.statements().last().is_some_and(|last| last.kind() == Kind::Continue);
+        self.under = if continues && otherwise.is_none() { outcomes[0] } else { outside };
     }
 
     fn switch(&mut self, subject: Node<'f>, body: Node<'f>) {
@@ -322,8 +323,13 @@ impl<'f> Reader<'_, 'f> {
     }
 }
 
-/// Whether `jump` ends an `if` at the top of a loop's body, and so is the same as an `else`.
+/// Whether `jump` ends an `if` that only the rest of a loop's body follows, and so is the same as
+/// an `else`.
 fn skips_rest_of_loop(jump: Node) -> bool {
-    let mut outer = jump.ancestors().skip(1).map(Node::kind).filter(|&kind| kind != Kind::Block);
-    outer.next() == Some(Kind::If) && outer.next().is_some_and(Kind::is_loop)
+    let outer = || jump.ancestors().skip(1).filter(|node| node.kind() != Kind::Block);
+    let is_last = |node: Node| node.later_siblings().all(|next| next.kind() == Kind::Syntax);
+    let ifs = outer().take_while(|node| node.kind() == Kind::If).collect_vec();
+    outer().nth(ifs.len()).is_some_and(|node| node.kind().is_loop())
+        && !ifs.is_empty()
+        && ifs.windows(2).all(|pair| is_last(pair[0]) || is_last(pair[1]))
 }

@@ -14,7 +14,7 @@ const SYNONYMS: &[&[&str]] = &[
     &["i", "j", "k", "idx", "ii"], &["ret", "rc", "res", "result", "retval", "rv"],
     &["err", "error", "status"], &["len", "length", "size", "sz"], &["n", "num", "count", "cnt"],
     &["buf", "buffer", "data"], &["p", "ptr", "cur", "q"], &["tmp", "temp", "t"],
-    &["val", "value", "v"], &["off", "offset", "pos"], &["c", "ch"], &["s", "str"],
+    &["val", "value", "v"], &["off", "offset", "pos"],
     &["ctx", "context"], &["dst", "dest"], &["src", "source"], &["flags", "flag", "opts"],
 ];
 const PREFIXES: [&str; 4] = ["cur", "new", "this", "the"];

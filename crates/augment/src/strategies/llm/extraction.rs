@@ -1,7 +1,7 @@
 //! Finds the code in a reply.
 
 use itertools::Itertools;
-use vulsmith_code::{Header, Tokens, functions_in};
+use vulsmith_code::{Header, Span, Tokens, functions_in};
 
 const FENCE: &str = "```";
 
@@ -20,40 +20,29 @@ pub fn functions_in_reply(answer: &str) -> Vec<String> {
     let code = |part: &str| {
         part.split_inclusive('\n').map(|line| if is_prose(line) { ";\n" } else { line }).join("")
     };
-    let outside =
-        parts.iter().flat_map(|part| whole_functions(&code(without_language(part)))).collect_vec();
-    if outside.is_empty() { whole_functions(answer) } else { outside }
+    parts.iter().flat_map(|part| whole_functions(&code(without_language(part)))).collect()
 }
 
 fn whole_functions(code: &str) -> Vec<String> {
-    let is_whole = |text: &&str| {
+    let whole = |text: &str| {
         let tokens = Tokens::new(text);
-        // A loop that a macro heads is a statement, quoted without its function.
-        Header::of(&tokens).is_some_and(|header| {
-            header.is_whole(&tokens) && !tokens.text(header.name).contains("for_each")
-        })
+        Header::of(&tokens).filter(|header| header.is_whole(&tokens))?;
+        // A caption such as `Result:` is not part of the header.
+        let start = if tokens.text(1) == ":" && tokens.text(2) != ":" { 2 } else { 0 };
+        Some(tokens.slice(Span::new(start, tokens.len())).to_owned())
     };
-    functions_in(code).into_iter().filter(is_whole).map(str::to_owned).collect()
+    functions_in(code).into_iter().filter_map(whole).collect()
 }
 
 /// A block without the `c` or `cpp` after its fence. Some models start the code right there.
 fn without_language(block: &str) -> &str {
     let (first, rest) = block.split_once(char::is_whitespace).unwrap_or((block, ""));
-    let is_code =
-        first.is_empty() || first.contains(['(', '*', '/']) && !first.eq_ignore_ascii_case("c/c++");
-    let stands_alone = block[first.len()..].trim_start_matches([' ', '\r']).starts_with('\n');
-    let is_language = matches!(first.to_ascii_lowercase().as_str(), "c" | "cpp" | "c++");
-    if is_language
-        || (stands_alone
-            && !is_code
-            && Tokens::new(first)
-                .iter()
-                .all(|token| token.kind != vulsmith_code::TokenKind::Keyword))
-    {
-        rest
-    } else {
-        block
-    }
+    let is_alone = block[first.len()..].trim_start_matches([' ', '\r']).starts_with('\n');
+    let is_name =
+        first.to_ascii_lowercase().split('/').all(|name| matches!(name, "c" | "cpp" | "c++"));
+    let is_other_name =
+        is_alone && matches!(Tokens::new(first)[..], [word] if word.is_identifier());
+    if is_name || is_other_name { rest } else { block }
 }
 
 fn is_prose(line: &str) -> bool {
