@@ -5,6 +5,7 @@
 
 pub mod cli;
 mod commands;
+mod detector;
 mod error;
 mod files;
 mod llm;
@@ -14,6 +15,7 @@ mod summary;
 mod templates;
 
 pub use commands::*;
+pub use detector::{DetectorKind, DetectorOptions, PromptStyle, Runtime};
 pub use error::Error;
 pub use files::{InputOptions, SetAside};
 pub use llm::LlmOptions;

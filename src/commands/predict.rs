@@ -3,18 +3,17 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 use vulsmith_code::{Header, Tokens};
 use vulsmith_data::{Destination, Row, Staged, sha256};
-use vulsmith_detect::Model;
+use vulsmith_detect::{Error as ScoringError, Model, UNDECIDED};
+use vulsmith_llm::Usage;
 
 use crate::files::{Inputs, Outputs, Run};
 use crate::progress::Progress;
-use crate::train::DetectorKind;
-use crate::{Error, InputOptions, Report, SetAside};
+use crate::{Error, InputOptions, Report, Runtime, SetAside};
 
 /// A quoted line is cut here, since some datasets have each function on one line.
 const LONGEST_QUOTE: usize = 200;
@@ -38,6 +37,11 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 5)]
     pub lines: usize,
 
+    /// Where the detector runs.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub runtime: Runtime,
+
     /// How inputs are read.
     #[command(flatten)]
     #[serde(flatten)]
@@ -58,6 +62,12 @@ pub struct Summary {
     pub threshold: f64,
     /// The functions that reach it.
     pub flagged: usize,
+    /// The functions that an LLM gave no verdict on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undecided: Option<usize>,
+    /// What was asked of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub llm: Option<Usage>,
 }
 
 impl Report for Summary {}
@@ -112,13 +122,17 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
 
     let progress = Progress::new();
     progress.stage("reading");
-    let (model, model_sha256) = load(&options.model)?;
+    let (model, model_sha256) = load(&options.model, &options.runtime)?;
     let mut inputs = Inputs::new(&options.reading);
     inputs.reading.allow_unlabelled = true;
     let rows = inputs.read(std::slice::from_ref(&options.data))?.rows;
 
     progress.stage("scoring");
-    let scores = model.scores(&rows).map_err(Error::usage)?;
+    let scores = model.scores(&rows).map_err(|cause| match cause {
+        ScoringError::Interrupted(cause) => Error::Failed(cause),
+        _ => Error::usage(cause),
+    })?;
+    let llm = model.scorer.usage();
     let file = format.stage(&outputs.main, &model, &rows, &scores, options.lines)?;
 
     let summary = Summary {
@@ -127,6 +141,8 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         set_aside: inputs.set_aside(),
         threshold: model.threshold,
         flagged: scores.iter().filter(|&&score| model.flags(score)).count(),
+        undecided: llm.as_ref().map(|_| scores.iter().filter(|&&score| score == UNDECIDED).count()),
+        llm,
     };
     let model_sha256 = Some(model_sha256);
     let run = Run { command: "predict", seed: None, options, model_sha256, counts: &summary };
@@ -135,11 +151,10 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
 }
 
 /// The model, and the SHA-256 of its file.
-fn load(path: &Path) -> Result<(Model, String), Error> {
+fn load(path: &Path, runtime: &Runtime) -> Result<(Model, String), Error> {
     let bytes = fs::read(path)
         .map_err(|source| vulsmith_data::Error::Read { path: path.to_owned(), source })?;
-    let detector_of = |kind: &str| Some(DetectorKind::from_str(kind, false).ok()?.detector());
-    let model = Model::from_bytes(&bytes, detector_of).map_err(|cause| {
+    let model = Model::from_bytes(&bytes, |kind| runtime.detector(kind)).map_err(|cause| {
         Error::Usage(format!("cannot use {} as a model: {cause}", path.display()))
     })?;
     Ok((model, sha256(&bytes)))

@@ -3,33 +3,14 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use vulsmith_data::{Destination, Exclusion, Tally, recover_fixes};
-use vulsmith_detect::{Detector, Error as TrainingError, Fast, Training, TrainingReport, train};
+use vulsmith_detect::{Error as TrainingError, Training, TrainingReport, train};
 
+pub use crate::DetectorKind;
 use crate::files::{Inputs, Outputs, Run};
 use crate::progress::Progress;
-use crate::{Error, InputOptions, Report, SetAside};
-
-/// The detectors that this build has.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum DetectorKind {
-    /// Tokens and missing checks; needs only a CPU
-    #[default]
-    Fast,
-}
-
-impl DetectorKind {
-    /// A detector of this kind that has featurised nothing yet.
-    pub fn detector(self) -> Box<dyn Detector> {
-        match self {
-            Self::Fast => Box::new(Fast::default()),
-        }
-    }
-}
+use crate::{DetectorOptions, Error, InputOptions, Report, SetAside};
 
 /// The options of `vulsmith train`.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -50,13 +31,14 @@ pub struct Options {
     #[arg(long, value_name = "DATA")]
     pub exclude: Vec<PathBuf>,
 
-    /// The kind of detector
-    #[arg(long, value_enum, default_value_t)]
-    pub detector: DetectorKind,
-
     /// Seeds the training, and the choice of rows to hold out
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+
+    /// Which detector.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub detector: DetectorOptions,
 
     /// How inputs are read.
     #[command(flatten)]
@@ -93,7 +75,7 @@ pub struct Summary {
 impl Report for Summary {
     fn brief(&self) -> String {
         let mut text = crate::summary::to_text(self);
-        if self.training.validation.is_none() {
+        if self.training.validation.is_none() && self.detector != DetectorKind::Llm {
             text += "Too few rows to hold any out, so the threshold is not tuned. Give --valid.\n";
         }
         text
@@ -129,7 +111,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     training.validation_dropped.add_all(&valid_excluded);
 
     let summary = Summary {
-        detector: options.detector,
+        detector: options.detector.detector,
         rows_in,
         set_aside: inputs.set_aside(),
         training,

@@ -1,5 +1,7 @@
 //! The seam behind which every kind of detector stands.
 
+use vulsmith_llm::Usage;
+
 use crate::Error;
 
 /// One function to learn from.
@@ -38,6 +40,11 @@ pub trait Detector: Send + Sync {
     /// Works out the features of `functions` ahead of the fits and scorings that will need them.
     fn featurise(&self, functions: &[&str]);
 
+    /// Its threshold, if its scores are verdicts and there is none to choose.
+    fn fixed_threshold(&self) -> Option<f64> {
+        None
+    }
+
     /// Learns from `examples`. The same examples and seed give the same scorer.
     fn fit(&self, examples: &Examples, seed: u64) -> Result<Box<dyn Scorer>, Error>;
 
@@ -52,6 +59,11 @@ pub trait Scorer: Send + Sync {
 
     /// The 1-based lines that raise the score of `function`, the most suspicious first.
     fn suspicious_lines(&self, function: &str) -> Vec<usize>;
+
+    /// What its scores have cost so far, if it asks an LLM.
+    fn usage(&self) -> Option<Usage> {
+        None
+    }
 
     /// All that is needed to score again.
     fn to_bytes(&self) -> Vec<u8>;

@@ -16,6 +16,12 @@ pub enum Error {
     /// The weights are not one to a row, or one is negative or not finite.
     #[error("each training row needs one weight, finite and not negative")]
     BadWeights,
+    /// The detector's options, or its server's, are wrong.
+    #[error("{0}")]
+    Setup(String),
+    /// Scoring stopped part of the way.
+    #[error("{0}")]
+    Interrupted(String),
     /// The file is something else.
     #[error("it is not a model that `vulsmith train` wrote")]
     NotAModel,

@@ -11,6 +11,7 @@ mod evaluation;
 mod fast;
 mod model;
 mod predictions;
+mod prompted;
 mod system;
 mod training;
 mod verdict;
@@ -23,6 +24,7 @@ pub use evaluation::{Baselines, Comparison, CweRecall, Evaluation, Settings, Sub
 pub use fast::Fast;
 pub use model::Model;
 pub use predictions::{Prediction, Predictions};
+pub use prompted::{Connect, Line, Prompted, Style, UNDECIDED};
 pub use system::{Named, System};
 pub use training::{Training, TrainingReport, Validation, train};
 pub use verdict::{Lead, Measure, Record, Verdict};

@@ -1,6 +1,7 @@
 //! The LLM strategies, against a scripted server.
 
 mod client;
+mod detector;
 mod resuming;
 mod strategies;
 mod verification;

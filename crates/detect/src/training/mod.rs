@@ -70,8 +70,8 @@ pub fn train(
     report.pairs = examples.train.iter().filter_map(|example| example.fix).count();
 
     let scorer = detector.fit(&examples, training.seed)?;
-    let mut threshold = DEFAULT_THRESHOLD;
-    if !examples.valid.is_empty() {
+    let mut threshold = detector.fixed_threshold().unwrap_or(DEFAULT_THRESHOLD);
+    if detector.fixed_threshold().is_none() && !examples.valid.is_empty() {
         let (texts, truth): (Vec<_>, Vec<_>) =
             examples.valid.iter().map(|example| (example.text, example.is_vulnerable)).unzip();
         let curve = Scores::new(scorer.scores(&texts)?).curve(&truth, |_| 1.0);

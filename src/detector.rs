@@ -1,0 +1,109 @@
+//! Choosing a detector. `train`, `predict` and `experiment` share these options.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use vulsmith_detect::{Detector, Fast, Line, Prompted, Style};
+
+use crate::LlmOptions;
+
+/// PrimeVul asks for the likeliest answer.
+const LLM_TEMPERATURE: f64 = 0.0;
+
+/// The detectors that this build has.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum DetectorKind {
+    /// Tokens and missing checks; needs only a CPU
+    #[default]
+    Fast,
+    /// Asks an LLM about each function
+    Llm,
+}
+
+impl DetectorKind {
+    /// A detector of this kind, with the default options.
+    pub fn detector(self) -> Box<dyn Detector> {
+        DetectorOptions { detector: self, ..DetectorOptions::default() }.detector()
+    }
+}
+
+/// How the `llm` detector asks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum PromptStyle {
+    /// The question alone
+    ZeroShot,
+    /// After a vulnerable and a benign function from the training rows
+    #[default]
+    TwoShot,
+    /// With a request to reason first
+    ChainOfThought,
+}
+
+/// What to train. All that a model needs of these is stored in it.
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[command(next_help_heading = "Detector")]
+pub struct DetectorOptions {
+    /// The kind of detector
+    #[arg(long, value_enum, default_value_t)]
+    pub detector: DetectorKind,
+
+    /// How the `llm` detector asks
+    #[arg(long, value_enum, default_value_t)]
+    pub style: PromptStyle,
+
+    /// Where it runs.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub runtime: Runtime,
+}
+
+/// Where a detector runs. No model stores these.
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+pub struct Runtime {
+    /// The server of the `llm` detector.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub llm: LlmOptions,
+}
+
+impl DetectorOptions {
+    /// A detector that has featurised nothing yet.
+    pub fn detector(&self) -> Box<dyn Detector> {
+        match self.detector {
+            DetectorKind::Fast => Box::new(Fast::default()),
+            DetectorKind::Llm => Box::new(self.prompted()),
+        }
+    }
+
+    fn prompted(&self) -> Prompted {
+        let options = self.runtime.llm.clone();
+        let (model, concurrency) =
+            (options.llm.clone().unwrap_or_default(), options.concurrency.into());
+        let connect = move |stored_name: &str| {
+            let mut settings = options.settings(LLM_TEMPERATURE);
+            settings.model = options.llm.as_deref().unwrap_or(stored_name).to_owned();
+            options.client(settings).map_err(|error| error.to_string())
+        };
+        let style = match self.style {
+            PromptStyle::ZeroShot => Style::ZeroShot,
+            PromptStyle::TwoShot => Style::TwoShot,
+            PromptStyle::ChainOfThought => Style::ChainOfThought,
+        };
+        Prompted { style, model, line: Arc::new(Line::new(Box::new(connect), concurrency)) }
+    }
+}
+
+impl Runtime {
+    /// The detector that reads a model of `kind`, if this build has it.
+    pub(crate) fn detector(&self, kind: &str) -> Option<Box<dyn Detector>> {
+        let detector = clap::ValueEnum::from_str(kind, false).ok()?;
+        Some(
+            DetectorOptions { detector, runtime: self.clone(), ..DetectorOptions::default() }
+                .detector(),
+        )
+    }
+}
