@@ -40,7 +40,7 @@ impl<'a> Sink<'a> {
 
     /// Whether a twin may be made from the fix of `row`. A fix is often fixed again.
     pub fn trusts_fix_of(&self, row: &Row) -> bool {
-        row.fix().is_some_and(|fix| !self.corpus.is_vulnerable(TextHash::of(fix)))
+        row.benign_fix().is_some_and(|fix| !self.corpus.is_vulnerable(TextHash::of(fix)))
     }
 
     /// Keeps `draft`, which was made from `parents`, if it passes every check.

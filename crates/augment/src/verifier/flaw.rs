@@ -142,9 +142,8 @@ impl<'f> Inheritance<'f> {
     fn has_fix(&self) -> bool {
         let Some(fix) = self.flaw.fix else { return false };
         let of_fix = Lineage::of_versions(self.flaw.function, fix);
-        let is_telling = |clause: &&Clause| {
-            clause.kind != ClauseKind::Declaration || !clause.has_only_new_locals
-        };
+        let is_telling =
+            |clause: &&Clause| clause.kind == ClauseKind::Test || !clause.has_only_new_locals;
         let added: FxHashSet<u64> =
             of_fix.added().filter(is_telling).map(|clause| clause.hash).collect();
         let mut invented =
@@ -233,7 +232,11 @@ impl<'f> Inheritance<'f> {
             .filter(|clause| is_work(clause) && !from_host.contains(&clause.span))
             .count();
         let has = of_donor.parent.iter().filter(|clause| is_work(clause)).count();
+        // The host's own lines are not at fault because a donor has their like.
+        let is_flaw_lent =
+            self.surviving_flaw().any(|clause| !self.from_partner.contains(&clause.span));
         lent >= LEAST_OF_DONOR.min(has / 2).max(1)
+            && (is_flaw_lent || matches!(partner, Partner::Donor(_)))
     }
 
     /// Whether a child that should only be rephrased tests or does something new, or reaches the

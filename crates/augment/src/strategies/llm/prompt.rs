@@ -70,7 +70,7 @@ impl Prompt {
             name => host.function.name(),
             host => host.text(),
             donor => donor.map(Shown::text),
-            variables => donor.map(Shown::parameters_on_flaw_lines).unwrap_or_default(),
+            variables => donor.map(|donor| donor.parameters_needed_in(host)).unwrap_or_default(),
             rules => rules.collect_vec(),
         };
         self.template().render(values).map_err(|error| error.to_string())
@@ -95,10 +95,17 @@ impl Shown<'_> {
             .join("\n")
     }
 
-    fn parameters_on_flaw_lines(self) -> Vec<String> {
+    /// The parameters on its flaw lines that `host` has no namesake for.
+    fn parameters_needed_in(self, host: Shown) -> Vec<String> {
         let tokens = self.function.tokens();
-        let used =
-            tokens.on_lines(self.flaw_lines).into_iter().map(|at| tokens[at].hash).collect_vec();
+        let used = tokens.on_lines(self.flaw_lines).into_iter().map(|at| tokens[at].hash);
+        let known = host
+            .function
+            .locals()
+            .iter()
+            .map(|local| host.function.tokens()[local.name].hash)
+            .collect_vec();
+        let used = used.filter(|name| !known.contains(name)).collect_vec();
         let parameters =
             self.function.locals().iter().filter(|&&local| self.function.is_parameter(local));
         let declarations = parameters
