@@ -93,9 +93,7 @@ struct Record<'r> {
 }
 
 impl<'r> Record<'r> {
-    fn new(row: &'r Row, probability: f64, model: &Model, most_lines: usize) -> Self {
-        let mut lines = model.scorer.suspicious_lines(&row.func);
-        lines.truncate(most_lines);
+    fn new(row: &'r Row, probability: f64, lines: Vec<usize>, model: &Model) -> Self {
         let (tokens, texts) = (Tokens::new(&row.func), row.func.split('\n').collect_vec());
         let quote = |&line: &usize| {
             let text: &str = texts[line - 1].trim();
@@ -128,12 +126,19 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     let rows = inputs.read(std::slice::from_ref(&options.data))?.rows;
 
     progress.stage("scoring");
+    let suspects = |row: &Row| match format {
+        Format::JsonLines => {
+            model.scorer.suspicious_lines(&row.func).into_iter().take(options.lines).collect()
+        }
+        Format::PrimeVul => Vec::new(),
+    };
+    let lines = rows.par_iter().map(suspects).collect();
     let scores = model.scores(&rows).map_err(|cause| match cause {
         ScoringError::Interrupted(cause) => Error::Failed(cause),
         _ => Error::usage(cause),
     })?;
     let llm = model.scorer.usage();
-    let file = format.stage(&outputs.main, &model, &rows, &scores, options.lines)?;
+    let file = format.stage(&outputs.main, &model, &rows, &scores, lines)?;
 
     let summary = Summary {
         detector: model.kind,
@@ -180,7 +185,7 @@ impl Format {
         model: &Model,
         rows: &[Row],
         scores: &[f64],
-        most_lines: usize,
+        lines: Vec<Vec<usize>>,
     ) -> Result<Staged, vulsmith_data::Error> {
         match self {
             Self::PrimeVul => {
@@ -190,8 +195,10 @@ impl Format {
                 output.stage_bytes(rows.iter().zip(scores).map(line).join("").as_bytes())
             }
             Self::JsonLines => {
-                let record = |(row, &score)| Record::new(row, score, model, most_lines);
-                output.stage_lines(&rows.par_iter().zip(scores).map(record).collect::<Vec<_>>())
+                let record = |((row, &score), lines)| Record::new(row, score, lines, model);
+                output.stage_lines(
+                    &rows.par_iter().zip(scores).zip(lines).map(record).collect::<Vec<_>>(),
+                )
             }
         }
     }

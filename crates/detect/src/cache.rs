@@ -22,6 +22,12 @@ impl<F: Send + Sync> FeatureCache<F> {
         Self { featurise, known: RwLock::default() }
     }
 
+    /// Keeps the `features` of `function`, which were worked out elsewhere.
+    pub fn remember(&self, function: &str, features: F) {
+        let key = xxh3_128(function.as_bytes());
+        self.known.write().expect(UNPOISONED).insert(key, Arc::new(features));
+    }
+
     /// The features of each of `functions`.
     pub fn of(&self, functions: &[&str]) -> Vec<Arc<F>> {
         let keys: Vec<u128> = functions.par_iter().map(|text| xxh3_128(text.as_bytes())).collect();

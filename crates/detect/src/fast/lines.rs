@@ -10,11 +10,13 @@ use super::stages::Stages;
 /// A clue from the data flow says more about where a flaw is than one from the wording.
 const FLOW_EMPHASIS: f32 = 3.0;
 
-/// The lines of `function` that speak for a flaw, the most strongly first.
-pub(super) fn by_suspicion(function: &str, stages: &Stages) -> Vec<usize> {
-    let canonical = Canonical::of(function);
+/// The lines of a function that speak for a flaw, the most strongly first.
+pub(super) fn by_suspicion(
+    canonical: &Canonical,
+    Clues(clues): &Clues,
+    stages: &Stages,
+) -> Vec<usize> {
     let (tokens, line_of) = (Tokens::new(&canonical.text), canonical.line_finder());
-    let Clues(clues) = Clues::of(&canonical.text);
     // A clue weighs the same however often it occurs, so the places that show it divide its weight.
     let sightings = clues.iter().counts_by(|clue| clue.hash);
     let blame = |&Clue { sort, hash, at }: &Clue| {

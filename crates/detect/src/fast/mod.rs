@@ -66,7 +66,12 @@ impl Scorer for Fitted {
     }
 
     fn suspicious_lines(&self, function: &str) -> Vec<usize> {
-        lines::by_suspicion(function, &self.stages)
+        let canonical = Canonical::of(function);
+        let clues = Clues::of(&canonical.text);
+        let lines = lines::by_suspicion(&canonical, &clues, &self.stages);
+        // Its score will be wanted too, and need not cost a second parse.
+        self.cache.remember(function, FeatureSet::new(clues.features().into_iter()));
+        lines
     }
 
     fn to_bytes(&self) -> Vec<u8> {

@@ -34,7 +34,7 @@ impl<'r> Members<'r> {
             row,
             text: &row.func,
             hash: TextHash::of(&row.func),
-            fix: row.fix().map(TextHash::of),
+            fix: row.benign_fix().map(TextHash::of),
             is_vulnerable: row.is_vulnerable(),
             weight: weights.map_or(1.0, |weights| weights[at]),
         };
