@@ -12,28 +12,34 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from git import GitCommandError
 from pydriller import Git
 
 RUNS = 3
 
+Row = dict[str, Any]
 
-def read_rows(path):
+
+def read_rows(path: str) -> list[Row]:
     with open(path, encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
-def with_vulsmith(vulsmith, table, clones, output, *options):
+def with_vulsmith(
+    vulsmith: str, table: str, clones: Sequence[str], output: str, *options: str
+) -> None:
     command = [vulsmith, "mine", *clones, "--advisories", table, "-o", output, *options]
     subprocess.run(command, check=True, capture_output=True)
 
 
-def with_pydriller(fixes, clones):
+def with_pydriller(fixes: list[Row], clones: Sequence[str]) -> dict[str, set[str]]:
     """Its quickest route: straight to each commit, and only to the C files outside tests."""
     repositories = {Path(clone).stem: Git(clone) for clone in clones}
-    changed = defaultdict(set)
+    changed: dict[str, set[str]] = defaultdict(set)
     for fix in fixes:
         try:
             files = repositories[fix["project"]].get_commit(fix["hash"]).modified_files
@@ -46,19 +52,21 @@ def with_pydriller(fixes, clones):
     return changed
 
 
-def timed(work):
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
 
 
-def main(vulsmith, table, *clones):
+def main(vulsmith: str, table: str, *clones: str) -> None:
     fixes = [fix | {"hash": fix["commit_url"].rsplit("/", 1)[1]} for fix in read_rows(table)]
     with tempfile.TemporaryDirectory() as folder:
         output = f"{folder}/mined.jsonl"
-        rivals = {
+        rivals: dict[str, Callable[[], Any]] = {
             "vulsmith": lambda: with_vulsmith(vulsmith, table, clones, output),
-            "vulsmith, one thread": lambda: with_vulsmith(vulsmith, table, clones, output, "--threads=1"),
+            "vulsmith, one thread": lambda: with_vulsmith(
+                vulsmith, table, clones, output, "--threads=1"
+            ),
             "PyDriller": lambda: with_pydriller(fixes, clones),
         }
         runs = [{name: timed(work) for name, work in rivals.items()} for _ in range(RUNS)]
@@ -66,7 +74,9 @@ def main(vulsmith, table, *clones):
 
     seconds = {name: statistics.median(run[name][0] for run in runs) for name in rivals}
     for name, median in seconds.items():
-        print(f"{name:<22}{median:6.2f} s  {seconds['PyDriller'] / median:5.1f} times PyDriller's speed")
+        print(
+            f"{name:<22}{median:6.2f} s  {seconds['PyDriller'] / median:5.1f} times PyDriller's speed"
+        )
 
     ours, theirs = defaultdict(set), runs[0]["PyDriller"][1]
     for row in rows:

@@ -68,7 +68,7 @@ pub struct LlmOptions {
     #[arg(long, value_name = "IN,OUT")]
     pub price: Option<Price>,
 
-    /// Stop before the replies, stored ones included, can cost more than this
+    /// Stop before this run can spend more than this; stored replies are free
     #[arg(long, value_name = "AMOUNT", requires = "price", value_parser = amount)]
     pub max_cost: Option<f64>,
 }

@@ -42,7 +42,7 @@ pub struct Settings {
     pub tokens_per_minute: Option<NonZeroU32>,
     /// What tokens cost.
     pub price: Option<Price>,
-    /// The most that all replies may cost, stored ones included.
+    /// The most that new replies may cost.
     pub max_cost: Option<f64>,
 }
 

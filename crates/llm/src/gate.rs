@@ -42,7 +42,7 @@ impl Gate {
     ) -> Result<(), Stop> {
         let mut state = self.lock();
         loop {
-            let cost = state.usage.cost.unwrap_or_default() + worst_cost;
+            let cost = state.usage.spent_now.unwrap_or_default() + worst_cost;
             if cost > self.budget {
                 state.stop.get_or_insert(Stop::Budget);
                 self.changed.notify_all();

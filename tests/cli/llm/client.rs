@@ -143,7 +143,7 @@ fn it_waits_as_long_as_the_server_and_the_limits_say() {
 }
 
 #[test]
-fn the_budget_is_never_passed_however_often_the_command_is_run() {
+fn no_run_passes_its_budget_and_the_next_goes_on() {
     let (sandbox, server) = (sandbox(50), obedient_server());
     // A reply costs 0.3, and could cost about 1.4.
     let run = arguments(
@@ -152,8 +152,9 @@ fn the_budget_is_never_passed_however_often_the_command_is_run() {
         "-n 50 --price 1000,1000 --max-tokens 200 --max-cost 6 --concurrency 16",
     );
     for _ in 0..2 {
+        let before = server.requests().len();
         sandbox.assert_fails(&run, 1, "--max-cost");
-        assert!((10..=20).contains(&server.requests().len()), "{}", server.requests().len());
+        assert!((10..=20).contains(&(server.requests().len() - before)));
         assert_eq!(sandbox.rows("out.jsonl").len(), 50 + server.requests().len());
     }
 }

@@ -60,6 +60,7 @@ fn a_mutation_may_be_rephrased_but_not_mended_even_if_the_fix_is_unknown() {
         (("memcpy", "if (size > sizeof(area)) return -1; memcpy"), "guard_added"),
         (("[16]", "[4096]"), "flaw_lost"),
         (("open_0(MODE_0);", "open_0(MODE_0); size = limited(size);"), "guard_added"),
+        (("const char * data", "struct data * data"), "behaviour_changed"),
         (("send_0", "other_call(); send_0"), "behaviour_changed"),
         (("return 0;", "int result = 0; return result;"), "accepted"),
     ];

@@ -38,7 +38,7 @@ impl Strategy for RewriteStrategy {
             _ => Vec::new(),
         };
         let rewrites = Rewrites::of(&function, &flaw);
-        if rewrites.is_empty() {
+        if rewrites.rules().next().is_none() {
             return Err(Skip::NoCandidate);
         }
         let fix =

@@ -239,12 +239,12 @@ impl<'f> Inheritance<'f> {
             && (is_flaw_lent || matches!(partner, Partner::Donor(_)))
     }
 
-    /// Whether a child that should only be rephrased tests or does something new, or reaches the
-    /// flaw another way.
+    /// Whether a child that should only be rephrased takes, tests or does something new, or reaches
+    /// the flaw another way.
     fn behaves_differently(&self) -> bool {
         let Lineage { parent, child, in_place, .. } = &self.of_flawed;
         let is_idle = |clause: &Clause| match clause.kind {
-            ClauseKind::Declaration => true,
+            ClauseKind::Declaration => clause.node.kind() != Kind::Parameter,
             ClauseKind::Action => clause.has_only_new_locals,
             _ => false,
         };

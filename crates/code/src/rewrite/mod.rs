@@ -13,10 +13,12 @@ mod render;
 mod site;
 mod variables;
 
+use itertools::Itertools;
+
 use self::names::Names;
 use self::site::Site;
 use self::variables::Variables;
-use crate::{Function, Kind, Node, Span};
+use crate::{Function, Kind, Node, Span, hash_text};
 
 /// One kind of transformation. Only the first five may touch a flaw line.
 #[derive(
@@ -79,8 +81,7 @@ pub struct Rewrites<'f> {
     function: &'f Function<'f>,
     /// In source order, outermost first.
     sites: Vec<Site>,
-    /// The hash of each name that can change, and its new spelling.
-    renamings: Vec<(u64, String)>,
+    renamings: Vec<(&'f str, String)>,
     /// The positions of the tokens on flaw lines, in order.
     flaw: Vec<usize>,
 }
@@ -103,16 +104,22 @@ impl<'f> Rewrites<'f> {
         Self { function, sites, renamings: names.renamings(function, &variables), flaw }
     }
 
-    /// Whether no rule applies anywhere.
-    pub fn is_empty(&self) -> bool {
-        self.sites.is_empty() && self.renamings.is_empty()
+    /// Each rule that applies somewhere.
+    pub fn rules(&self) -> impl Iterator<Item = Rewrite> {
+        let renames = self.renamings.first().map(|_| Rewrite::Rename);
+        renames.into_iter().chain(self.sites.iter().map(|site| site.rule).unique())
+    }
+
+    /// Each local that can be renamed, and a new name for it.
+    pub fn renamings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.renamings.iter().map(|(old, new)| (*old, new.as_str()))
     }
 
     /// Asks `choose` about each place, and rewrites those that it wants; `None` if it wants none.
     pub fn apply(&self, mut choose: impl FnMut(Rewrite) -> bool) -> Option<Rewritten> {
         let sites = self.sites.iter().filter(|site| choose(site.rule)).collect();
-        let renamings = self.renamings.iter().filter(|_| choose(Rewrite::Rename));
-        let renamings = renamings.map(|(old, new)| (*old, new.as_str())).collect();
+        let renamings = self.renamings().filter(|_| choose(Rewrite::Rename));
+        let renamings = renamings.map(|(old, new)| (hash_text(old), new)).collect();
         render::render(self.function, sites, renamings, &self.flaw)
     }
 }

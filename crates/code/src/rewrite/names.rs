@@ -43,8 +43,12 @@ impl Names {
         self.first_free([stem.to_owned()].into_iter().chain(numbered))
     }
 
-    /// The hash of each local that can be renamed, and its new name.
-    pub fn renamings(&mut self, function: &Function, variables: &Variables) -> Vec<(u64, String)> {
+    /// Each local that can be renamed, and its new name.
+    pub fn renamings<'t>(
+        &mut self,
+        function: &Function<'t>,
+        variables: &Variables,
+    ) -> Vec<(&'t str, String)> {
         if function.errors() > 0 || function.body().descendants().any(may_capture) {
             return Vec::new();
         }
@@ -74,7 +78,7 @@ impl Names {
                 && !pinned.contains(&name.hash)
                 && uses.get(&name.hash).is_some_and(is_seen)
         });
-        free.map(|name| (name.hash, self.first_free(alternatives(name.text, tokens.len()))))
+        free.map(|name| (name.text, self.first_free(alternatives(name.text, tokens.len()))))
             .collect()
     }
 

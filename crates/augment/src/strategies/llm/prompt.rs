@@ -3,8 +3,7 @@
 use itertools::Itertools;
 use minijinja::{Environment, UndefinedBehavior, context};
 use rand::seq::IndexedRandom;
-use strum::VariantArray;
-use vulsmith_code::{Function, Normalised, Rewrite, Span};
+use vulsmith_code::{Function, Normalised, Rewrite, Rewrites, Span};
 
 use super::Method;
 use crate::Random;
@@ -12,7 +11,7 @@ use crate::Random;
 /// What ends each flaw line.
 const MARK: &str = " // keep";
 
-/// Mutation asks for this many of its rules at a time, so that samples differ.
+/// Mutation asks for up to this many changes at a time, so that samples differ.
 const RULES_PER_PROMPT: usize = 6;
 
 /// A template for prompts.
@@ -64,14 +63,12 @@ impl Prompt {
         donor: Option<Shown>,
         random: &mut Random,
     ) -> Result<String, String> {
-        let rules =
-            Rewrite::VARIANTS.sample(random, RULES_PER_PROMPT).sorted().map(|&rule| describe(rule));
         let values = context! {
             name => host.function.name(),
             host => host.text(),
             donor => donor.map(Shown::text),
             variables => donor.map(|donor| donor.parameters_needed_in(host)).unwrap_or_default(),
-            rules => rules.collect_vec(),
+            rules => if donor.is_none() { host.changes(random) } else { Vec::new() },
         };
         self.template().render(values).map_err(|error| error.to_string())
     }
@@ -93,6 +90,21 @@ impl Shown<'_> {
             .zip(1..)
             .map(|(line, number)| [line, mark(number)].concat())
             .join("\n")
+    }
+
+    /// Some changes to ask for. A model that is offered only what cannot be done copies the function.
+    fn changes(self, random: &mut Random) -> Vec<String> {
+        let rewrites = Rewrites::of(self.function, self.flaw_lines);
+        let renamings =
+            rewrites.renamings().map(|(old, new)| format!("`{old}` to `{new}`")).collect_vec();
+        let renamings = renamings.sample(random, RULES_PER_PROMPT).join(", ");
+        let possible = rewrites.rules().collect_vec();
+        let chosen = possible.sample(random, RULES_PER_PROMPT).sorted();
+        let sentence = |&rule: &Rewrite| match rule {
+            Rewrite::Rename => format!("{}: {renamings}.", describe(rule)),
+            _ => describe(rule).to_owned(),
+        };
+        chosen.map(sentence).collect()
     }
 
     /// The parameters on its flaw lines that `host` has no namesake for.
@@ -117,7 +129,7 @@ impl Shown<'_> {
 
 fn describe(rule: Rewrite) -> &'static str {
     match rule {
-        Rewrite::Rename => "Give local variables other fitting names.",
+        Rewrite::Rename => "Rename these variables everywhere",
         Rewrite::Loop => "Turn a `for` loop into a `while` loop, or the reverse.",
         Rewrite::Increment => "Respell an increment: `x++`, `x += 1` and `x = x + 1` are the same.",
         Rewrite::MergeDeclarations => "Join neighbouring declarations of one type.",
