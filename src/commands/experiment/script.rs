@@ -129,7 +129,11 @@ impl Script {
             .lines()
             .tail(QUOTED_LINES)
             .map(|line| format!("\n{}", line.chars().take(QUOTED_CHARACTERS).collect::<String>()));
-        Err(Error::usage(format!("`{name}` ended with {status}{}", last.format(""))))
+        Err(Error::usage(format!(
+            "`{name}` ended with {status}; see {}{}",
+            log.display(),
+            last.format("")
+        )))
     }
 }
 

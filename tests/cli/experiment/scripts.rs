@@ -55,7 +55,9 @@ fn a_failing_cell_is_shown_stops_no_other_and_is_retried() {
     sandbox.assert_fails(RUN, 1, "1 of 6 cells failed");
 
     let report = report(&sandbox);
-    assert_eq!(report["failures"][0]["cause"], "`sh` ended with exit status: 3\n<no memory>");
+    let cause = report["failures"][0]["cause"].as_str().unwrap();
+    let rest = cause.strip_prefix("`sh` ended with exit status: 3; see ").unwrap();
+    assert_eq!(sandbox.text(rest.strip_suffix("\n<no memory>").unwrap()), "<no memory>\n");
     assert_eq!(report["results"][0]["verdicts"][0]["verdict"], Value::Null);
     assert_eq!(line(&report, "real")["metrics"], json!({}));
     assert_eq!(line(&report, "oversample")["metrics"]["f1"], 1.0);
