@@ -16,9 +16,8 @@ use super::patterns::Learnt;
 use super::script::Task;
 use super::setting::Setting;
 use super::store::{Key, RELEASE, Store};
-use crate::Error;
 use crate::progress::Progress;
-use crate::train::DetectorKind;
+use crate::{DetectorKind, Error};
 
 /// What was made, or why it was not. A failure is never stored, so the next run tries again.
 pub(super) type Outcome<T> = Result<T, String>;
@@ -151,7 +150,7 @@ impl<'s> Grid<'s> {
                 cells.iter().filter_map(run).collect()
             }
             Learner::BuiltIn(options, _) => {
-                let detector = options.detector.detector();
+                let detector = options.detector();
                 let Setting { train, exam, .. } = self.setting;
                 let shared = train.iter().flat_map(Row::texts).chain(texts(&exam.unlabelled));
                 detector.featurise(&shared.collect_vec());

@@ -1,11 +1,11 @@
-//! An arm that asks an LLM, against a scripted server.
+//! Arms and detectors that ask an LLM, against a scripted server.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
 
-use super::{RUN, added_rows, named, outputs, report, sandbox};
+use super::{RUN, added_rows, line, named, outputs, report, sandbox};
 use crate::sandbox::{guarded, vulnerable, with};
 use crate::server::{Answer, Server};
 
@@ -42,4 +42,15 @@ fn an_interrupted_llm_arm_fails_and_then_resumes_to_the_same_rows_and_cost() {
     assert_eq!([&mutation["rows_added"], &mutation["tokens"]], [4, 1200]);
     assert_eq!(mutation["cost"], 1.2);
     assert_eq!(added_rows(&resumed).iter().filter(|row| row["origin"]["llm"] == "tiny").count(), 4);
+}
+
+#[test]
+fn a_detector_takes_the_options_of_train() {
+    let server = Server::start(|request| {
+        Answer::saying(if request.prompt().contains("SIZE_") { "NO" } else { "YES" })
+    });
+    let options = format!("llm = 'tiny'\nbase-url = '{}'\ncache = 'cache'", server.url());
+    let sandbox = sandbox(&format!("seeds = 1\n[detectors.llm]\nstyle = 'zero-shot'\n{options}"));
+    sandbox.run(RUN);
+    assert_eq!(line(&report(&sandbox), "no augmentation")["metrics"]["f1"], 1.0);
 }

@@ -15,10 +15,9 @@ pub(super) use self::file::Keep;
 use self::file::{Control, File, Paths, Seeds, Sizes, Tables};
 use self::table::{Fault, Table};
 use super::script::Script;
-use crate::Error;
 use crate::augment::{Count, Recipe, StrategyKind};
 use crate::learn::Tuning;
-use crate::train::DetectorKind;
+use crate::{DetectorOptions, Error};
 
 /// The newest version of the file's keys and their meanings.
 const FORMAT_VERSION: u32 = 1;
@@ -83,15 +82,8 @@ pub(super) struct Contestant {
 
 pub(super) enum Learner {
     /// `train`, with the files that its options name.
-    BuiltIn(DetectorOptions, Vec<PathBuf>),
+    BuiltIn(Box<DetectorOptions>, Vec<PathBuf>),
     Script(Script),
-}
-
-/// The options of `train` that say which detector it is.
-#[derive(serde::Serialize, clap::Args)]
-pub(super) struct DetectorOptions {
-    #[arg(long, value_enum)]
-    pub detector: DetectorKind,
 }
 
 impl Design {
@@ -231,7 +223,7 @@ impl Contestant {
         } else {
             table.default_to_name("detector", name);
             let (options, files) = table.options(&WITHHELD, folder)?;
-            Learner::BuiltIn(options, files)
+            Learner::BuiltIn(Box::new(options), files)
         };
         Ok(Self { name: name.to_string(), learner })
     }
