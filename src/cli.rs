@@ -52,6 +52,11 @@ enum Command {
     /// Clean labels and split without leaks, by PrimeVul's recipe
     #[command(after_help = "Example:\n  vulsmith curate CVEfixes.db megavul.json -o curated")]
     Curate(curate::Options),
+    /// Write each function's syntax, control flow and data flow as a graph
+    #[command(
+        after_help = "Example:\n  vulsmith graph train.jsonl -o graphs.jsonl --vectors tokens.txt"
+    )]
+    Graph(crate::graph::Options),
     /// Train a detector, and choose its threshold
     #[command(
         after_help = "Example:\n  vulsmith train train.jsonl --valid valid.jsonl -o fast.model"
@@ -95,6 +100,7 @@ impl Cli {
             Command::Convert(options) => self.print(&convert::run(options)?),
             Command::Audit(options) => self.print(&audit::run(options)?),
             Command::Curate(options) => self.print(&curate::run(options)?),
+            Command::Graph(options) => self.print(&crate::graph::run(options)?),
             Command::Train(options) => self.print(&crate::train::run(options)?),
             Command::Predict(options) => self.print(&crate::predict::run(options)?),
             Command::Evaluate(options) => self.print(&evaluate::run(options)?),

@@ -6,6 +6,7 @@ pub mod convert;
 pub mod curate;
 pub mod evaluate;
 pub mod experiment;
+pub mod graph;
 pub mod learn;
 pub mod mine;
 pub mod predict;

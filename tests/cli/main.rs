@@ -8,6 +8,7 @@ mod evaluate;
 mod exclusion;
 mod experiment;
 mod formats;
+mod graph;
 mod inputs;
 mod learn;
 mod llm;

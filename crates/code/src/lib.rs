@@ -7,6 +7,7 @@
 //! | Tokens, headers, locals, functions in a file | [`Tokens`], [`functions_in`] |
 //! | Syntax trees and their differences | [`Function`], [`Node`], [`diff`] |
 //! | Control flow, definitions and uses | [`Flow`] |
+//! | All of those as one graph | [`Graph`] |
 //! | Which check protects which use | [`Safeguards`] |
 //! | Changing the text | [`Edit`], [`Composed`] |
 //! | Rewrites that keep behaviour | [`Rewrites`] |
@@ -30,6 +31,7 @@ mod diff;
 mod edit;
 mod flaw;
 mod flow;
+mod graph;
 mod hash;
 mod lexical;
 mod lineage;
@@ -45,6 +47,7 @@ pub use diff::{Change, Run, diff};
 pub use edit::{Edit, Edited, Normalised, Outcome, Outcomes, Part, Piece, Splice};
 pub use flaw::flaw_lines;
 pub use flow::{Access, Check, Flow, Role, StepId};
+pub use graph::{Edge, Grain, Graph, Link, Vertex};
 pub use hash::mix;
 pub use lexical::{
     Header, Local, Token, TokenKind, Tokens, functions_in, hash_text, locals, terms,

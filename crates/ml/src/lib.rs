@@ -11,6 +11,7 @@ mod metrics;
 mod ranker;
 mod stored;
 mod terms;
+mod word2vec;
 
 pub use bm25::{Bm25, Hit};
 pub use calibration::Calibration;
@@ -23,3 +24,4 @@ pub use metrics::{Confusion, Curve, Scores};
 pub use ranker::{Ranker, Ranking, log_softmax};
 pub use stored::{FileFormat, Unreadable};
 pub use terms::{Bag, Rarity};
+pub use word2vec::Word2Vec;

@@ -55,6 +55,11 @@ impl<'f> Node<'f> {
         self.function
     }
 
+    /// Its position among the descendants of the root.
+    pub(crate) fn index(self) -> usize {
+        self.index
+    }
+
     /// What the node is.
     pub fn kind(self) -> Kind {
         self.data().kind

@@ -51,6 +51,15 @@ impl Destination {
         Ok(destination)
     }
 
+    /// As [`Self::new`], for records that only JSON Lines can hold.
+    pub fn for_lines(path: PathBuf, inputs: &[&PathBuf]) -> Result<Self, Error> {
+        if !matches!(Format::of(&path), Ok(Format::JsonLines)) {
+            let reason = "the name must end in .jsonl (then .gz or .zst if you like)";
+            return Err(Error::Refused { path, reason });
+        }
+        Self::new(path, inputs)
+    }
+
     /// The file beside this one whose name has `suffix` added.
     pub fn beside(&self, suffix: &str, inputs: &[&PathBuf]) -> Result<Self, Error> {
         Self::new(self.0.with_added_extension(suffix), inputs)
