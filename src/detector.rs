@@ -5,12 +5,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use vulsmith_detect::{Detector, Fast, Line, Prompted, Style};
 
-use crate::LlmOptions;
+use crate::neural::{Network, Unavailable, Watcher};
+use crate::{DeviceKind, LlmOptions, LossOptions, NetworkOptions};
 
 /// PrimeVul asks for the likeliest answer.
 const LLM_TEMPERATURE: f64 = 0.0;
 
-/// The detectors that this build has.
+/// The detectors. The three neural ones need the feature `neural`.
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum,
 )]
@@ -19,6 +20,12 @@ pub enum DetectorKind {
     /// Tokens and missing checks; needs only a CPU
     #[default]
     Fast,
+    /// A gated graph network with convolutions (Zhou et al., 2019)
+    Devign,
+    /// A gated graph network with SMOTE and a triplet loss (Chakraborty et al., 2021)
+    Reveal,
+    /// A fine-tuned encoder; with the default one, LineVul
+    Transformer,
     /// Asks an LLM about each function
     Llm,
 }
@@ -55,6 +62,16 @@ pub struct DetectorOptions {
     #[arg(long, value_enum, default_value_t)]
     pub style: PromptStyle,
 
+    /// How a neural detector is trained.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub network: NetworkOptions,
+
+    /// What it is trained to do.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub loss: LossOptions,
+
     /// Where it runs.
     #[command(flatten)]
     #[serde(flatten)]
@@ -64,6 +81,10 @@ pub struct DetectorOptions {
 /// Where a detector runs. No model stores these.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
 pub struct Runtime {
+    /// Where a neural detector runs
+    #[arg(long, value_enum, default_value_t, help_heading = "Neural networks")]
+    pub device: DeviceKind,
+
     /// The server of the `llm` detector.
     #[command(flatten)]
     #[serde(flatten)]
@@ -73,8 +94,21 @@ pub struct Runtime {
 impl DetectorOptions {
     /// A detector that has featurised nothing yet.
     pub fn detector(&self) -> Box<dyn Detector> {
+        self.watched(&Watcher::default())
+    }
+
+    /// As [`Self::detector`]. A neural one tells `watcher` how its training goes.
+    pub(crate) fn watched(&self, watcher: &Watcher) -> Box<dyn Detector> {
+        let neural = |network: Network| {
+            let detector =
+                network.detector(&self.network, &self.loss, self.runtime.device, watcher);
+            detector.unwrap_or_else(|cause| Box::new(Unavailable(cause.to_string())))
+        };
         match self.detector {
             DetectorKind::Fast => Box::new(Fast::default()),
+            DetectorKind::Devign => neural(Network::Devign),
+            DetectorKind::Reveal => neural(Network::Reveal),
+            DetectorKind::Transformer => neural(Network::Transformer),
             DetectorKind::Llm => Box::new(self.prompted()),
         }
     }

@@ -9,15 +9,18 @@ use vulsmith_augment::PatternStrategy;
 use vulsmith_data::sha256;
 use vulsmith_patterns::{Getafix, Localizer, Model};
 
-use crate::Error;
+use crate::neural::stored_localizer;
+use crate::{DeviceKind, Error};
 
 /// What ranks a function's candidate edits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum LocalizerKind {
-    /// The model's own, from tokens, structure and data flow
+    /// The model's own: from tokens, structure and data flow, unless it has a transformer
     #[default]
     Learned,
+    /// An encoder that `learn` fine-tunes to choose the statement, as in VulGen
+    Transformer,
     /// Each pattern's prevalence and specialization alone (the Getafix baseline)
     None,
 }
@@ -38,17 +41,38 @@ pub struct ModelOptions {
     /// [default: the model's floor]
     #[arg(long, value_name = "P", value_parser = probability)]
     pub min_confidence: Option<f64>,
+
+    /// Where an encoder runs
+    #[arg(long, value_enum, default_value_t, help_heading = "Neural networks")]
+    pub device: DeviceKind,
 }
 
 impl ModelOptions {
     /// The model, and the SHA-256 of its file.
     pub(crate) fn load(&self) -> Result<(Cow<'static, Model>, String), Error> {
+        let (model, sha256) = self.read()?;
+        self.check(&model)?;
+        Ok((model, sha256))
+    }
+
+    /// Fails if `model` lacks the localizer that is asked for.
+    pub(crate) fn check(&self, model: &Model) -> Result<(), Error> {
+        if self.localizer == LocalizerKind::Transformer && model.by_statement.is_none() {
+            return Err(Error::usage(
+                "the model has no transformer; give --model one from `vulsmith learn --localizer transformer`",
+            ));
+        }
+        Ok(())
+    }
+
+    fn read(&self) -> Result<(Cow<'static, Model>, String), Error> {
         let Some(path) = &self.model else {
             return Ok((Cow::Borrowed(Model::built_in()), sha256(Model::BUILT_IN_BYTES)));
         };
         let bytes = fs::read(path)
             .map_err(|source| vulsmith_data::Error::Read { path: path.clone(), source })?;
-        let model = Model::from_bytes(&bytes)
+        let load = |bytes: &[u8]| stored_localizer(bytes, self.device).map_err(|it| it.to_string());
+        let model = Model::read(&bytes, load)
             .map_err(|source| Error::Model { path: path.clone(), source })?;
         Ok((Cow::Owned(model), sha256(&bytes)))
     }
@@ -60,7 +84,7 @@ impl ModelOptions {
         min_confidence: Option<f64>,
     ) -> PatternStrategy<'m> {
         let localizer: &dyn Localizer = match self.localizer {
-            LocalizerKind::Learned => &model.localizer,
+            LocalizerKind::Learned | LocalizerKind::Transformer => model.own_localizer(),
             LocalizerKind::None => &Getafix,
         };
         PatternStrategy::new(&model.catalogue, localizer, min_confidence)

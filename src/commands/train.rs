@@ -9,8 +9,9 @@ use vulsmith_detect::{Error as TrainingError, Training, TrainingReport, train};
 
 pub use crate::DetectorKind;
 use crate::files::{Inputs, Outputs, Run};
+use crate::neural::Watcher;
 use crate::progress::Progress;
-use crate::{DetectorOptions, Error, InputOptions, Report, SetAside};
+use crate::{DetectorOptions, Epoch, Error, InputOptions, Report, SetAside};
 
 /// The options of `vulsmith train`.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -70,6 +71,9 @@ pub struct Summary {
     pub training: TrainingReport,
     /// The least score that the model flags.
     pub threshold: f64,
+    /// How each epoch of a neural detector went.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub epochs: Vec<Epoch>,
 }
 
 impl Report for Summary {
@@ -105,8 +109,9 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     let (rows, valid) = (rows.iter().collect_vec(), valid.iter().collect_vec());
     let valid = (!options.valid.is_empty()).then_some(valid.as_slice());
     let training = Training { rows: &rows, weights: None, valid, seed: options.seed };
-    let (model, mut training) =
-        train(&*options.detector.detector(), &training).map_err(|cause| options.blame(&cause))?;
+    let watcher = Watcher::new(&progress);
+    let (model, mut training) = train(&*options.detector.watched(&watcher), &training)
+        .map_err(|cause| options.blame(&cause))?;
     training.dropped.add_all(&excluded);
     training.validation_dropped.add_all(&valid_excluded);
 
@@ -116,6 +121,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         set_aside: inputs.set_aside(),
         training,
         threshold: model.threshold,
+        epochs: watcher.epochs(),
     };
     let seed = Some(options.seed);
     let run = Run { command: "train", seed, options, model_sha256: None, counts: &summary };

@@ -13,6 +13,7 @@ mod inputs;
 mod learn;
 mod llm;
 mod mine;
+mod neural;
 mod outputs;
 mod rewrite;
 mod sandbox;

@@ -23,6 +23,10 @@ impl Diversity {
     /// Measures the vulnerable functions of `real`, then of each of `added`, on shared axes. A set
     /// with none is left out.
     pub fn of(real: &[&Row], added: &[(String, Vec<&Row>)]) -> Vec<Self> {
+        Self::measure(real, added, &TfIdf { terms: vulsmith_code::terms })
+    }
+
+    fn measure(real: &[&Row], added: &[(String, Vec<&Row>)], embedder: &dyn Embedder) -> Vec<Self> {
         let sets = [("real", real)]
             .into_iter()
             .chain(added.iter().map(|(name, rows)| (&name[..], &rows[..])));
@@ -36,7 +40,7 @@ impl Diversity {
         if texts.is_empty() {
             return Vec::new();
         }
-        let grid = Grid::of(TfIdf { terms: vulsmith_code::terms }.embed(&texts));
+        let grid = Grid::of(embedder.embed(&texts));
         let rounded = |entropy: f64| (entropy * 1e3).round() / 1e3;
         let real = ranges[0].1.clone();
         let measure = |(name, range): (&str, std::ops::Range<usize>)| Self {
@@ -51,10 +55,10 @@ impl Diversity {
     }
 
     /// Measures the real rows among `rows`, and those of each strategy.
-    pub fn by_strategy(rows: &[Row]) -> Vec<Self> {
+    pub fn by_strategy(rows: &[Row], embedder: &dyn Embedder) -> Vec<Self> {
         let mut sets = rows.iter().into_group_map_by(|row| row.strategy());
         let real = sets.remove(&None).unwrap_or_default();
         let added = sets.into_iter().filter_map(|(name, rows)| Some((name?.to_owned(), rows)));
-        Self::of(&real, &added.sorted_by(|a, b| a.0.cmp(&b.0)).collect_vec())
+        Self::measure(&real, &added.sorted_by(|a, b| a.0.cmp(&b.0)).collect_vec(), embedder)
     }
 }

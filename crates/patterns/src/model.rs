@@ -1,32 +1,33 @@
 //! A learnt model, and its file.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
+use vulsmith_ml::{FileFormat, Unreadable};
 
-use crate::{Catalogue, SiteRanker};
+use crate::{ByStatement, Catalogue, Localizer, SiteRanker, StatementScorer};
 
-const MAGIC: &[u8] = b"vulsmith patterns\n";
+/// The version is that of the file's layout, and of the features that its weights refer to.
+const PLAIN: FileFormat =
+    FileFormat { magic: b"vulsmith patterns\n", version: 1, max_bytes: 64 << 20 };
 
-/// The version of the file's layout, and of the features that its weights refer to.
-const FORMAT_VERSION: u32 = 1;
-
-/// The most that a model may unpack to.
-const MAX_BYTES: usize = 64 << 20;
-
-const COMPRESSION_LEVEL: i32 = 9;
+/// A plain model, and then a [`StatementScorer`].
+const WITH_SCORER: FileFormat = FileFormat { version: 2, max_bytes: 2 << 30, ..PLAIN };
 
 static BUILT_IN: LazyLock<Model> = LazyLock::new(|| {
     Model::from_bytes(Model::BUILT_IN_BYTES).expect("a test opens the built-in model")
 });
 
 /// Rules, and the localizer that chooses among them.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Model {
     /// The rules.
     pub catalogue: Catalogue,
     /// The localizer.
     pub localizer: SiteRanker,
+    /// What takes its place, if an encoder was fine-tuned.
+    #[serde(skip)]
+    pub by_statement: Option<ByStatement>,
 }
 
 /// Why a file cannot be used as a model.
@@ -37,12 +38,25 @@ pub enum ModelError {
     NotAModel,
     /// A later release wrote it.
     #[error(
-        "it has format version {0}, and this release reads up to {FORMAT_VERSION}; upgrade vulsmith"
+        "it has format version {0}, and this release reads up to {latest}; upgrade vulsmith", latest = WITH_SCORER.version
     )]
     TooNew(u32),
     /// It was cut short or altered.
     #[error("it is damaged; copy or learn it again")]
     Damaged,
+    /// Its [`StatementScorer`] cannot be loaded, for this reason.
+    #[error("{0}")]
+    Scorer(String),
+}
+
+impl From<Unreadable> for ModelError {
+    fn from(cause: Unreadable) -> Self {
+        match cause {
+            Unreadable::Foreign => Self::NotAModel,
+            Unreadable::Version(0) | Unreadable::Damaged => Self::Damaged,
+            Unreadable::Version(later) => Self::TooNew(later),
+        }
+    }
 }
 
 impl Model {
@@ -54,29 +68,40 @@ impl Model {
         &BUILT_IN
     }
 
-    /// Reads what [`Self::to_bytes`] wrote.
+    /// The localizer that it was learnt with.
+    pub fn own_localizer(&self) -> &dyn Localizer {
+        self.by_statement.as_ref().map_or(&self.localizer, |by_statement| by_statement)
+    }
+
+    /// Lets `scorer` choose the statement to edit.
+    pub fn with_scorer(self, scorer: Arc<dyn StatementScorer>) -> Self {
+        Self { by_statement: Some(ByStatement { scorer, ranker: self.localizer.clone() }), ..self }
+    }
+
+    /// Reads a model that has no [`StatementScorer`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ModelError> {
-        let rest = bytes.strip_prefix(MAGIC).ok_or(ModelError::NotAModel)?;
-        let (version, packed) = rest.split_first_chunk().ok_or(ModelError::Damaged)?;
-        match u32::from_le_bytes(*version) {
-            FORMAT_VERSION => {
-                let unpacked =
-                    zstd::bulk::decompress(packed, MAX_BYTES).map_err(|_| ModelError::Damaged)?;
-                postcard::from_bytes(&unpacked).map_err(|_| ModelError::Damaged)
+        Self::read(bytes, |_| Err("it has a fine-tuned localizer".into()))
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote. `load` reads what [`StatementScorer::to_bytes`] did.
+    pub fn read(
+        bytes: &[u8],
+        load: impl FnOnce(&[u8]) -> Result<Arc<dyn StatementScorer>, String>,
+    ) -> Result<Self, ModelError> {
+        match PLAIN.read(bytes) {
+            Err(Unreadable::Version(_)) => {
+                let (model, scorer): (Self, Vec<u8>) = WITH_SCORER.read(bytes)?;
+                Ok(model.with_scorer(load(&scorer).map_err(ModelError::Scorer)?))
             }
-            0 => Err(ModelError::Damaged),
-            later => Err(ModelError::TooNew(later)),
+            plain => Ok(plain?),
         }
     }
 
-    /// The model's file: a name, a version, and then its contents, compressed with a checksum.
+    /// The model's file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let unpacked = postcard::to_stdvec(self).expect("a model has only plain data");
-        let packed = zstd::bulk::Compressor::new(COMPRESSION_LEVEL).and_then(|mut compressor| {
-            compressor.include_checksum(true)?;
-            compressor.compress(&unpacked)
-        });
-        [MAGIC, &FORMAT_VERSION.to_le_bytes(), &packed.expect("compressing in memory cannot fail")]
-            .concat()
+        match &self.by_statement {
+            Some(by_statement) => WITH_SCORER.write(&(self, by_statement.scorer.to_bytes())),
+            None => PLAIN.write(self),
+        }
     }
 }

@@ -16,7 +16,7 @@ use vulsmith_hygiene::audit::{Audit, Finding, Kind, Severity, Share, audit};
 use crate::files::{Inputs, SetAside};
 use crate::progress::Progress;
 use crate::summary::Report;
-use crate::{Error, InputOptions};
+use crate::{DeviceKind, EmbedderOption, Error, InputOptions};
 
 /// The options of `vulsmith audit`.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -36,6 +36,15 @@ pub struct Options {
     /// Exit with 1 if there is a finding of this kind, or this severe or worse
     #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = clap::builder::PossibleValuesParser::new(gates()))]
     pub fail_on: Vec<String>,
+
+    /// What diversity is measured by.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub embedding: EmbedderOption,
+
+    /// Where the embedder runs
+    #[arg(long, value_enum, default_value_t, help_heading = "Neural networks")]
+    pub device: DeviceKind,
 
     /// How inputs are read.
     #[command(flatten)]
@@ -89,7 +98,8 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
 
     progress.stage("auditing");
     recover_fixes(&mut rows);
-    let mut audit = audit(&rows, &tests).map_err(Error::usage)?;
+    let embedder = options.embedding.embedder(options.device)?;
+    let mut audit = audit(&rows, &tests, &*embedder).map_err(Error::usage)?;
     let is_gated = |finding: &&Finding| {
         let as_mild = Severity::VARIANTS
             .iter()

@@ -10,11 +10,11 @@ use vulsmith_augment::llm::{LlmStrategy, Method, Prompt, Script, Verification};
 use vulsmith_augment::{Corpus, Generated, Limits, Plan, Retrieval, Status, generate};
 use vulsmith_data::{Exclusion, Tally};
 use vulsmith_llm::{Client, Usage};
-use vulsmith_ml::TfIdf;
+use vulsmith_ml::Embedder;
 
 use crate::model::probability;
 use crate::progress::Progress;
-use crate::{Error, LlmOptions};
+use crate::{DeviceKind, EmbedderOption, Error, LlmOptions};
 
 /// The paper's.
 const TEMPERATURE: f64 = 0.5;
@@ -59,6 +59,11 @@ pub struct Prompting {
     #[arg(long, value_name = "K", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     pub clusters: u8,
 
+    /// What the donors are clustered by.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub embedding: EmbedderOption,
+
     /// The most prompts that one donor is in [default: 3, or more if there are few donors]
     #[arg(long, value_name = "K")]
     pub max_reuse: Option<NonZeroUsize>,
@@ -85,7 +90,11 @@ pub(super) struct Bill {
 }
 
 impl Prompting {
-    pub(super) fn script(&self, method: Method) -> Result<Script<'static>, Error> {
+    pub(super) fn script<'e>(
+        &self,
+        method: Method,
+        embedder: &'e dyn Embedder,
+    ) -> Result<Script<'e>, Error> {
         let read = |path: &PathBuf| {
             fs::read_to_string(path)
                 .map_err(|source| vulsmith_data::Error::Read { path: path.clone(), source })
@@ -103,9 +112,7 @@ impl Prompting {
             ))
         })?;
         let retrieval = match self.retriever {
-            RetrieverKind::Clustered => {
-                Retrieval::Clustered(self.clusters.into(), &TfIdf { terms: vulsmith_code::terms })
-            }
+            RetrieverKind::Clustered => Retrieval::Clustered(self.clusters.into(), embedder),
             RetrieverKind::Flat => Retrieval::Flat,
             RetrieverKind::Random => Retrieval::Random,
         };
@@ -117,11 +124,13 @@ impl Prompting {
     pub(super) fn run(
         &self,
         method: Method,
+        device: DeviceKind,
         (corpus, exclusion): (&Corpus, &Exclusion),
         plan: Plan,
         progress: &Progress,
     ) -> Result<(Generated, Bill), Error> {
-        let script = self.script(method)?;
+        let embedder = self.embedding.embedder(device)?;
+        let script = self.script(method, &*embedder)?;
         require_flaw_lines(corpus)?;
         let client = self.model.client(script.settings.clone())?;
         let strategy = LlmStrategy {

@@ -127,13 +127,19 @@ impl Recipe {
             )
         };
         let ask = |method| {
-            let (generated, bill) =
-                self.prompting.run(method, (corpus, exclusion), plan, progress)?;
+            let (generated, bill) = self.prompting.run(
+                method,
+                self.patterns.device,
+                (corpus, exclusion),
+                plan,
+                progress,
+            )?;
             Ok::<_, Error>((generated, Some(bill)))
         };
         let (generated, bill) = match self.strategy {
             StrategyKind::Pattern => {
                 let model = model.unwrap_or_else(|| Model::built_in());
+                self.patterns.check(model)?;
                 run(&self.patterns.strategy(model, self.patterns.min_confidence))
             }
             StrategyKind::Rewrite => run(&RewriteStrategy),
@@ -177,7 +183,8 @@ impl Recipe {
             .strategy
             .method()
             .ok_or_else(|| Error::usage("--dry-run is for the strategies that use an LLM"))?;
-        let (script, plan) = (self.prompting.script(method)?, self.plan(corpus));
+        let embedder = self.prompting.embedding.embedder(self.patterns.device)?;
+        let (script, plan) = (self.prompting.script(method, &*embedder)?, self.plan(corpus));
         require_flaw_lines(corpus)?;
         let mut account = Account { wanted: plan.wanted, ..Account::default() };
         Ok((script.project(corpus, plan, samples, &mut account.hosts_skipped), account))

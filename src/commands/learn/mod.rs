@@ -9,14 +9,15 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use vulsmith_augment::ExactMatch;
 use vulsmith_data::{Destination, Exclusion, Row, recover_fixes};
-use vulsmith_patterns::{Localizer, Model, Settings, learn};
+use vulsmith_patterns::{Model, Settings, fixed_statements, learn};
 
 pub use options::{Options, Tuning};
 pub use report::{Listed, Summary, Training};
 
-use crate::Error;
 use crate::files::{Inputs, Outputs, Run};
+use crate::neural::{Apprentice, Watcher};
 use crate::progress::Progress;
+use crate::{Error, LocalizerKind};
 
 /// Without `--valid`, one fix in this many is held out.
 const HOLD_OUT_ONE_IN: usize = 10;
@@ -47,7 +48,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     let summary = Summary {
         training,
         rules: model.catalogue.rules().len(),
-        confidence_floor: model.localizer.floor(),
+        confidence_floor: model.own_localizer().floor(),
         test: measure(Some(0.0)),
         test_with_abstention: measure(options.patterns.min_confidence),
         patterns: if options.show { Listed::all_in(&model.catalogue) } else { Vec::new() },
@@ -71,6 +72,10 @@ fn train(
     inputs: &mut Inputs,
     progress: &Progress,
 ) -> Result<(Model, Training), Error> {
+    let watcher = Watcher::new(progress);
+    let open = || Apprentice::open(&options.network, options.patterns.device, &watcher);
+    let apprentice =
+        (options.patterns.localizer == LocalizerKind::Transformer).then(open).transpose()?;
     let mut train = read_pairs(inputs, &options.pairs)?;
     let mut valid = read_pairs(inputs, &options.valid)?;
     let exclusion = Exclusion::new(inputs.read(&options.exclude)?.rows.iter().chain(test));
@@ -82,7 +87,35 @@ fn train(
     exclusion.remove_from(&mut train, &mut report.dropped);
     exclusion.remove_from(&mut valid, &mut report.validation_dropped);
     let valid = (!options.valid.is_empty()).then_some(valid);
-    options.tuning.learn(train, valid, report, progress)
+    let (train, valid) = separate(train, valid, &mut report);
+    let (model, mut report) = options.tuning.fit(&train, &valid, report, progress)?;
+    let Some(apprentice) = apprentice else { return Ok((model, report)) };
+
+    progress.stage("fine-tuning");
+    let settings = options.tuning.settings();
+    let [train, valid] =
+        [&train, &valid].map(|rows| fixed_statements(&model.catalogue, rows, &settings));
+    if train.is_empty() {
+        return Err(Error::usage("nothing to fine-tune on: no fix is wholly undone by one edit"));
+    }
+    let scorer = apprentice.fit([&train, &valid], settings.seed)?;
+    (report.encoder_pairs, report.epochs) = (Some(train.len()), watcher.epochs());
+    Ok((model.with_scorer(scorer), report))
+}
+
+/// `train` without anything like `valid`; and `valid`, or else a tenth of `train`.
+fn separate(
+    mut train: Vec<Row>,
+    valid: Option<Vec<Row>>,
+    report: &mut Training,
+) -> (Vec<Row>, Vec<Row>) {
+    let valid = valid.unwrap_or_else(|| {
+        let valid = hold_out(&mut train);
+        report.dropped.add("held_out_for_validation", valid.len());
+        valid
+    });
+    Exclusion::new(&valid).remove_from(&mut train, &mut report.dropped);
+    (train, valid)
 }
 
 impl Tuning {
@@ -100,22 +133,28 @@ impl Tuning {
     /// Learns from `train`, calibrates on `valid` or else on a tenth of it, and completes `report`.
     pub(crate) fn learn(
         &self,
-        mut train: Vec<Row>,
+        train: Vec<Row>,
         valid: Option<Vec<Row>>,
         mut report: Training,
         progress: &Progress,
     ) -> Result<(Model, Training), Error> {
-        let valid = valid.unwrap_or_else(|| {
-            let valid = hold_out(&mut train);
-            report.dropped.add("held_out_for_validation", valid.len());
-            valid
-        });
-        Exclusion::new(&valid).remove_from(&mut train, &mut report.dropped);
+        let (train, valid) = separate(train, valid, &mut report);
+        self.fit(&train, &valid, report, progress)
+    }
 
+    fn settings(&self) -> Settings {
         let source_weights = self.source_weight.iter().cloned().collect();
-        let settings =
-            Settings { min_projects: self.min_projects, source_weights, seed: self.seed };
-        let learnt = learn(&train, &valid, &settings, &|stage| progress.stage(stage));
+        Settings { min_projects: self.min_projects, source_weights, seed: self.seed }
+    }
+
+    fn fit(
+        &self,
+        train: &[Row],
+        valid: &[Row],
+        mut report: Training,
+        progress: &Progress,
+    ) -> Result<(Model, Training), Error> {
+        let learnt = learn(train, valid, &self.settings(), &|stage| progress.stage(stage));
         report.dropped.add_all(&learnt.unused);
         if learnt.ranked == 0 {
             let dropped =

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::{InputOptions, ModelOptions};
+use crate::{InputOptions, ModelOptions, NetworkOptions};
 
 /// The options of `vulsmith learn`. Without `pairs`, it shows or tests an existing model.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -43,6 +43,11 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub patterns: ModelOptions,
+
+    /// How `--localizer transformer` is fine-tuned.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub network: NetworkOptions,
 
     /// How inputs are read.
     #[command(flatten)]

@@ -8,7 +8,7 @@ use vulsmith_augment::ExactMatch;
 use vulsmith_data::Tally;
 use vulsmith_patterns::{Catalogue, Shape};
 
-use crate::{Report, SetAside};
+use crate::{Epoch, Report, SetAside};
 
 /// What a run did.
 #[derive(Debug, Serialize)]
@@ -51,6 +51,12 @@ pub struct Training {
     pub clusters: usize,
     /// The pairs that the localizer learnt from.
     pub localizer_pairs: usize,
+    /// The pairs that an encoder was fine-tuned on: those that one edit undoes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoder_pairs: Option<usize>,
+    /// How each of its epochs went.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub epochs: Vec<Epoch>,
 }
 
 /// One rule, as `--show` lists it.

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use vulsmith_code::Tokens;
 use vulsmith_data::{DateError, Row, Shingles, TextHash};
+use vulsmith_ml::Embedder;
 
 use self::copies::Texts;
 pub use self::finding::{Exhibit, Finding, Kind, Remedy, Severity};
@@ -74,7 +75,11 @@ pub struct Share {
 }
 
 /// Audits `rows`, and their overlap with each of `tests`.
-pub fn audit(rows: &[Row], tests: &[Vec<Row>]) -> Result<Audit, DateError> {
+pub fn audit(
+    rows: &[Row],
+    tests: &[Vec<Row>],
+    embedder: &dyn Embedder,
+) -> Result<Audit, DateError> {
     let examine = |row: &Row| {
         let tokens = Tokens::new(&row.func);
         (
@@ -165,7 +170,7 @@ pub fn audit(rows: &[Row], tests: &[Vec<Row>]) -> Result<Audit, DateError> {
         unequal_braces_vulnerable: unequal.iter().filter(|row| row.is_vulnerable()).count(),
         shortcuts,
         tests,
-        diversity: Diversity::by_strategy(rows),
+        diversity: Diversity::by_strategy(rows, embedder),
         cwes: commonest(cwes),
         projects: commonest(
             rows.iter().filter_map(|row| Some((row.text("project")?.to_owned(), row))),

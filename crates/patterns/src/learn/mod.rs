@@ -12,7 +12,7 @@ use vulsmith_data::{Row, Tally};
 use vulsmith_ml::Ranking;
 
 use self::pair::Pair;
-use crate::localizer::{HeldOut, describe};
+use crate::localizer::{FixedStatement, HeldOut, describe, statements};
 use crate::mined::{dendrogram, reversed_fix};
 use crate::{Catalogue, Family, Host, Model, Pattern, Rule, Shape, SiteRanker};
 
@@ -105,12 +105,29 @@ pub fn learn(
         valid.par_iter().filter_map(|row| validation_list(&catalogue, row)).collect();
     let localizer = SiteRanker::fit(&lists, &held_out, settings.seed);
     Learnt {
-        model: Model { catalogue, localizer },
+        model: Model { catalogue, localizer, by_statement: None },
         edits,
         clusters: clusters.len(),
         ranked: lists.len(),
         unused,
     }
+}
+
+/// Those of the fixes in `rows` that a rule of `catalogue` undoes, each with the statement to edit.
+pub fn fixed_statements<'r>(
+    catalogue: &Catalogue,
+    rows: &'r [Row],
+    settings: &Settings,
+) -> Vec<FixedStatement<'r>> {
+    let fixed = |row: &'r Row| {
+        let pair = Pair::parse(row).ok()?;
+        let host = Host::new(&pair.fixed);
+        let candidates = catalogue.candidates(&host);
+        let right = pair.undone_by(&host, &candidates).iter().position(|&is_right| is_right)?;
+        let (statements, owners) = statements(&host, &candidates);
+        Some(FixedStatement { function: row.fix()?, statements, right: owners[right] })
+    };
+    rows.par_iter().filter(|row| settings.weight_of(row) > 0.0).filter_map(fixed).collect()
 }
 
 /// The concrete patterns in one row's fix, or why it is of no use.

@@ -1,9 +1,12 @@
 //! Deciding which of a function's candidate edits is most like a real flaw.
 
+mod by_statement;
 mod features;
 mod getafix;
 mod site_ranker;
 
+pub(crate) use by_statement::statements;
+pub use by_statement::{ByStatement, FixedStatement, StatementScorer};
 pub(crate) use features::describe;
 pub use getafix::Getafix;
 pub(crate) use site_ranker::HeldOut;

@@ -1,0 +1,220 @@
+//! The `devign` and `reveal` detectors.
+
+mod input;
+mod network;
+mod representation;
+mod smote;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use burn::Tensor;
+use itertools::Itertools;
+use serde::Serialize;
+use vulsmith_detect::{self as detect, Detector, Example, Examples, FeatureCache, Scorer};
+use vulsmith_ml::Word2Vec;
+
+use self::input::{Batch, Digest};
+use self::representation::Separation;
+use crate::network::{
+    Label, Layout, Matrix, Pass, Random, Values, Weights, cross_entropy, numbers, pack, pr_auc,
+    probability, random, rows, unpack, worst_lines,
+};
+use crate::training::{Objective, Schedule, train};
+use crate::{Error, Settings};
+
+/// Whose graph network it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Paper {
+    /// Zhou et al., 2019: convolutions over the nodes.
+    Devign,
+    /// Chakraborty et al., 2021: the sum of the nodes, then SMOTE and a triplet loss.
+    Reveal,
+}
+
+/// A gated graph network over statements, with token vectors learnt from the training set.
+pub struct GraphDetector {
+    paper: Paper,
+    settings: Settings,
+    cache: Arc<FeatureCache<Digest>>,
+}
+
+impl GraphDetector {
+    /// A detector that has featurised nothing yet.
+    pub fn new(paper: Paper, settings: Settings) -> Self {
+        Self { paper, settings, cache: Arc::new(FeatureCache::new(Digest::of)) }
+    }
+
+    fn lesson<'e>(&self, examples: &'e Examples, seed: u64) -> Lesson<'e> {
+        let digests =
+            |examples: &[Example]| self.cache.of(&examples.iter().map(|it| it.text).collect_vec());
+        let (train, valid) = (digests(&examples.train), digests(&examples.valid));
+        let words = Word2Vec::fit(&train.iter().map(|digest| &digest.text[..]).collect_vec(), seed);
+        let labels =
+            examples.train.iter().map(|it| Label::of(it, self.settings.class_weight)).collect();
+        let truth = examples.valid.iter().map(|example| example.is_vulnerable).collect();
+        Lesson { paper: self.paper, examples, words, train, labels, valid, truth }
+    }
+
+    /// ReVeal's second stage, on the vectors that the trained `network` gives.
+    fn separate(&self, lesson: &Lesson, network: &Weights, seed: u64) -> Result<Weights, Error> {
+        let vectors = |graphs| {
+            read(graphs, &lesson.words, network, |pass, batch| rows(network::vectors(pass, batch)))
+        };
+        let mut points = vectors(&lesson.train).into_iter().zip(lesson.labels.clone()).collect();
+        smote::balance(&mut points, network, random(seed, &[0]));
+        let separation = Separation::new(points, vectors(&lesson.valid), lesson.truth.clone());
+        // The user's schedule is for the graph network. This stage takes seconds.
+        let settings = Settings { epochs: None, learning_rate: None, ..self.settings.clone() };
+        train(&separation, Values::default(), representation::SCHEDULE, &settings, seed)
+    }
+}
+
+impl Detector for GraphDetector {
+    fn kind(&self) -> &'static str {
+        match self.paper {
+            Paper::Devign => "devign",
+            Paper::Reveal => "reveal",
+        }
+    }
+
+    fn featurise(&self, functions: &[&str]) {
+        self.cache.of(functions);
+    }
+
+    fn fit(&self, examples: &Examples, seed: u64) -> Result<Box<dyn Scorer>, detect::Error> {
+        let lesson = self.lesson(examples, seed);
+        let network =
+            train(&lesson, Values::default(), Schedule::GRAPH_NETWORK, &self.settings, seed)?;
+        let second_stage = (self.paper == Paper::Reveal)
+            .then(|| self.separate(&lesson, &network, seed))
+            .transpose()?;
+        Ok(Box::new(Fitted {
+            words: lesson.words,
+            network,
+            second_stage,
+            cache: self.cache.clone(),
+        }))
+    }
+
+    fn load(&self, bytes: &[u8]) -> Result<Box<dyn Scorer>, detect::Error> {
+        let (words, network, second_stage): (_, _, Option<Values>) = unpack(bytes)?;
+        let device = self.settings.device;
+        let network = network::layout(self.paper).place(network, device)?;
+        let place = || representation::layout().place(second_stage.unwrap_or_default(), device);
+        let second_stage = (self.paper == Paper::Reveal).then(place).transpose()?;
+        Ok(Box::new(Fitted { words, network, second_stage, cache: self.cache.clone() }))
+    }
+}
+
+/// What `reader` gives for each of `graphs`.
+fn read<R: Send>(
+    graphs: &[Arc<Digest>],
+    words: &Word2Vec,
+    weights: &Weights,
+    reader: impl Fn(&Pass, &Batch) -> Vec<R> + Sync,
+) -> Vec<R> {
+    weights.device.score(
+        graphs,
+        |graph| graph.size(),
+        |graphs| {
+            let pass = Pass::scoring(weights);
+            reader(
+                &pass,
+                &Batch::new(&pass, &graphs.iter().map(|graph| &***graph).collect_vec(), words),
+            )
+        },
+    )
+}
+
+/// Labelled graphs.
+struct Lesson<'e> {
+    paper: Paper,
+    examples: &'e Examples<'e>,
+    words: Word2Vec,
+    train: Vec<Arc<Digest>>,
+    labels: Vec<Label>,
+    valid: Vec<Arc<Digest>>,
+    truth: Vec<bool>,
+}
+
+impl Objective for Lesson<'_> {
+    type Item = usize;
+
+    fn layout(&self) -> Layout {
+        network::layout(self.paper)
+    }
+
+    fn sizes(&self) -> Vec<usize> {
+        self.train.iter().map(|graph| graph.size()).collect()
+    }
+
+    fn identity(&self) -> impl Serialize {
+        let examples = self.examples.train.iter().chain(&self.examples.valid);
+        (examples.map(|example| example.text).collect_vec(), &self.labels, &self.truth)
+    }
+
+    fn items(&self, batch: &[usize], _: &Weights, _: Random) -> Vec<usize> {
+        batch.to_vec()
+    }
+
+    fn loss(&self, pass: &mut Pass, items: &[&usize]) -> Tensor<1> {
+        let graphs = items.iter().map(|&&at| &*self.train[at]).collect_vec();
+        let logits = network::logits(self.paper, pass, &Batch::new(pass, &graphs, &self.words));
+        cross_entropy(pass, logits, items.iter().map(|&&at| self.labels[at]))
+    }
+
+    fn merit(&self, weights: &Weights) -> Option<f64> {
+        let logits = |pass: &Pass, batch: &Batch| numbers(network::logits(self.paper, pass, batch));
+        pr_auc(read(&self.valid, &self.words, weights, logits), &self.truth)
+    }
+}
+
+struct Fitted {
+    words: Word2Vec,
+    network: Weights,
+    /// Only ReVeal has one.
+    second_stage: Option<Weights>,
+    cache: Arc<FeatureCache<Digest>>,
+}
+
+impl Fitted {
+    /// `start` makes the same sort of pass as `pass`.
+    fn logits(&self, pass: &Pass, batch: &Batch, start: fn(&Weights) -> Pass) -> Matrix {
+        match &self.second_stage {
+            Some(weights) => {
+                representation::logits(&mut start(weights), network::vectors(pass, batch))
+            }
+            None => network::logits(Paper::Devign, pass, batch),
+        }
+    }
+
+    /// Each node's part in the logit: its features times their gradient.
+    fn blame(&self, graph: &Digest) -> Vec<f32> {
+        let pass = Pass::explaining(&self.network);
+        let mut batch = Batch::new(&pass, &[graph], &self.words);
+        batch.features = batch.features.require_grad();
+        let slopes = self.logits(&pass, &batch, Pass::explaining).backward();
+        let slope = batch.features.grad(&slopes).expect("the logit depends on the features");
+        numbers((batch.features.without_autodiff() * slope).sum_dim(1))
+    }
+}
+
+impl Scorer for Fitted {
+    fn scores(&self, functions: &[&str]) -> Result<Vec<f64>, detect::Error> {
+        let logits = |pass: &Pass, batch: &Batch| numbers(self.logits(pass, batch, Pass::scoring));
+        let logits = read(&self.cache.of(functions), &self.words, &self.network, logits);
+        Ok(logits.into_iter().map(probability).collect())
+    }
+
+    fn suspicious_lines(&self, function: &str) -> Vec<usize> {
+        let graph = Digest::of(function);
+        let blame = self.network.device.map(vec![&graph], |graph| self.blame(graph));
+        worst_lines(graph.lines().zip(blame.concat()))
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        pack(&(&self.words, self.network.values(), self.second_stage.as_ref().map(Weights::values)))
+    }
+}
