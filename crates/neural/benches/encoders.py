@@ -4,6 +4,7 @@ python encoders.py ENCODER ours.json [cuda]
 """
 
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -16,6 +17,7 @@ name, ours, device = (
     json.loads(Path(sys.argv[2]).read_text()),
     (sys.argv[3:] or ["cpu"])[0],
 )
+torch.set_num_threads(os.cpu_count())
 kind = hf.T5EncoderModel if hf.AutoConfig.from_pretrained(name).model_type == "t5" else hf.AutoModel
 model, tokenizer = (
     kind.from_pretrained(name).eval().to(device),
