@@ -118,7 +118,8 @@ impl<'f> Naming<'f> {
         }
         if let Some(operand) = node.parts().next().filter(|_| node.kind() == Kind::Update) {
             steps.push(node);
-            return self.digest(operand, steps);
+            // Any step inside this one is found when this one is read.
+            return self.digest(operand, &mut Vec::new());
         }
         let mut digest = |part| self.digest(part, steps);
         match (node.kind(), node.operator(), node.sides()) {
