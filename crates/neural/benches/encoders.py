@@ -7,7 +7,9 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers as hf
@@ -26,11 +28,11 @@ model, tokenizer = (
 by_length = sorted(ours["texts"], key=lambda text: len(tokenizer(text).input_ids))
 
 
-def states(texts):
+def states(texts: list[str]) -> Any:
     return model(**tokenizer(texts, padding=True, return_tensors="pt").to(device)).last_hidden_state
 
 
-def seconds(work, size):
+def seconds(work: Callable[[list[str]], Any], size: int) -> float:
     """The time of a second pass over batches of `size`, which are sorted so that little is padding."""
     for _ in range(2):
         start = time.perf_counter()
@@ -39,7 +41,7 @@ def seconds(work, size):
     return time.perf_counter() - start
 
 
-def step(texts):
+def step(texts: list[str]) -> None:
     loss = torch.nn.functional.softplus(head(states(texts)[:, 0])).mean()
     loss.backward()
     torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
