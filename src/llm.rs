@@ -24,7 +24,6 @@ pub struct LlmOptions {
     /// The OpenAI-compatible server that code is sent to, such as http://localhost:8080/v1
     /// [default: $OPENAI_BASE_URL]
     #[arg(long, value_name = "URL")]
-    #[expect(rustdoc::bare_urls, reason = "this is the help text")]
     pub base_url: Option<BaseUrl>,
 
     /// The environment variable that holds the key

@@ -1,8 +1,8 @@
 //! `vulsmith experiment`: finds out whether added rows help a detector.
 //!
-//! The [`design`] names the data, which the [`setting`] clears of leaks. Each arm makes a [`batch`]
-//! of rows for each size and seed, the [`grid`] trains every detector on every batch, and the
-//! [`report`] judges the scores. The [`store`] keeps whatever is finished.
+//! The `design` names the data, which the `setting` clears of leaks. Each arm makes a `batch`
+//! of rows for each size and seed, the `grid` trains every detector on every batch, and the
+//! `report` judges the scores. The `store` keeps whatever is finished.
 
 mod batch;
 mod design;
