@@ -50,6 +50,8 @@ fn macros_that_bend_the_syntax_parse() {
         ("printk(KERN_ERR \"%\" PRIu64 \"\\n\", n);", &[Statement]),
         ("ENTER(x) if (a) { BAIL } return;", &[Statement, If, Return]),
         ("asm volatile(\"nop\" ::: \"memory\"); f(a TSRMLS_CC);", &[Statement, Statement]),
+        ("sad_ ## n ## _c ( a ) ;\n \\ return ;\n \\", &[Statement, Return]),
+        ("open ( \"q={\nterms}\n\" ) ;\n return ;", &[Statement, Return]),
         ("int new = 1, class = 2; return new + class;", &[Declaration, Return]),
         ("auto n = ns : : size ( v ) ; delete p ;", &[Declaration, Statement]),
     ] {

@@ -24,6 +24,7 @@ impl Items {
     }
 
     /// Gives the latest item the feature whose name has the well-mixed `hash`.
+    #[inline]
     pub fn push(&mut self, hash: u64, value: f32) {
         self.features.push(Feature { id: (hash >> 32) as u32, value });
     }

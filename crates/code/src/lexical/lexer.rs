@@ -16,8 +16,8 @@ pub enum TokenKind {
     /// A numeric literal.
     #[regex(r"\.?[0-9]([0-9A-Za-z_.]|[eEpP][+-]|'[0-9A-Fa-f])*")]
     Number,
-    /// A string literal.
-    #[regex(r#"(u8|[uUL])?"([^"\\\n]|\\[^\r\n]|\\(\r?\n)+)*""#)]
+    /// A string literal. ReVeal breaks the line after every `;`, `{` and `}`, even inside one.
+    #[regex(r#"(u8|[uUL])?"([^"\\\n]|[;{}]\n|\\[^\r\n]|\\(\r?\n)+)*""#)]
     #[regex(r#"(u8|[uUL])?R"[A-Za-z0-9_]*\("#, finish_raw_string)]
     String,
     /// A character literal.

@@ -51,6 +51,7 @@ impl Token<'_> {
     }
 
     /// The change in bracket depth: 1 for an opening bracket, -1 for a closing one.
+    #[inline]
     pub fn nesting(&self) -> isize {
         match self.text.as_bytes() {
             [b'(' | b'[' | b'{'] => 1,
@@ -103,6 +104,7 @@ impl<'t> Tokens<'t> {
     }
 
     /// The text of the token at `position`, or `""` past the end.
+    #[inline]
     pub fn text(&self, position: usize) -> &'t str {
         self.list.get(position).map_or("", |token| token.text)
     }

@@ -117,6 +117,7 @@ impl<'t> Function<'t> {
         Node::new(self, after.saturating_sub(1))
     }
 
+    #[inline]
     pub(super) fn data(&self, index: usize) -> &NodeData {
         &self.tree.nodes[index]
     }

@@ -42,10 +42,12 @@ impl<'f> Node<'f> {
         Self { function, index }
     }
 
+    #[inline]
     fn data(self) -> &'f NodeData {
         self.function.data(self.index)
     }
 
+    #[inline]
     fn at(self, index: usize) -> Self {
         Self { index, ..self }
     }
@@ -61,26 +63,31 @@ impl<'f> Node<'f> {
     }
 
     /// What the node is.
+    #[inline]
     pub fn kind(self) -> Kind {
         self.data().kind
     }
 
     /// A hash of the subtree: equal for equal code, wherever it stands and however it is laid out.
+    #[inline]
     pub fn hash(self) -> u64 {
         self.data().hash
     }
 
     /// Whether part of the subtree did not parse.
+    #[inline]
     pub fn has_error(self) -> bool {
         self.data().has_error
     }
 
     /// The positions of its tokens.
+    #[inline]
     pub fn span(self) -> Span {
         Span::new(self.data().first_token as usize, self.data().end_token as usize)
     }
 
     /// Its tokens.
+    #[inline]
     pub fn tokens(self) -> &'f [Token<'f>] {
         &self.function.tokens()[self.span().range()]
     }
@@ -91,57 +98,68 @@ impl<'f> Node<'f> {
     }
 
     /// Whether it has no children.
+    #[inline]
     pub fn is_leaf(self) -> bool {
         self.data().end as usize == self.index + 1
     }
 
     /// The node above it.
+    #[inline]
     pub fn parent(self) -> Option<Self> {
         (self.index > 0).then(|| self.at(self.data().parent as usize))
     }
 
     /// The kind of the node above it; [`Kind::Function`] for the root.
+    #[inline]
     pub fn parent_kind(self) -> Kind {
         self.at(self.data().parent as usize).kind()
     }
 
     /// Itself, then each node above it.
+    #[inline]
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         successors(Some(self), |node| node.parent())
     }
 
     /// Itself, then everything below it, in source order.
+    #[inline]
     pub fn descendants(self) -> impl DoubleEndedIterator<Item = Self> {
         (self.index..self.data().end as usize).map(move |index| self.at(index))
     }
 
     /// Every node that starts after it ends, in source order.
+    #[inline]
     pub fn following(self) -> impl Iterator<Item = Self> {
         (self.data().end..self.at(0).data().end).map(move |index| self.at(index as usize))
     }
 
     /// Its first child.
+    #[inline]
     pub fn first_child(self) -> Option<Self> {
         (!self.is_leaf()).then(|| self.at(self.index + 1))
     }
 
     /// Its children.
+    #[inline]
     pub fn children(self) -> impl Iterator<Item = Self> + Clone {
         successors(self.first_child(), |child| child.next_sibling())
     }
 
     /// Its children, without keywords and punctuation.
+    #[inline]
     pub fn parts(self) -> impl Iterator<Item = Self> + Clone {
         self.children().filter(|child| child.kind() != Kind::Syntax)
     }
 
     /// The child of its parent after it.
+    #[inline]
     pub fn next_sibling(self) -> Option<Self> {
         let end = self.data().end;
         (end < self.at(self.data().parent as usize).data().end).then(|| self.at(end as usize))
     }
 
     /// The children of its parent after it.
+    #[inline]
     pub fn later_siblings(self) -> impl Iterator<Item = Self> + Clone {
         successors(self.next_sibling(), |node| node.next_sibling())
     }

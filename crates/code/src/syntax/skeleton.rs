@@ -82,6 +82,7 @@ impl<'a> Writer<'a> {
         if let Some(end) = self.decoration_end(position, starts_statement) {
             let word = self.skeleton.words.last_mut().expect("the body's brace comes first");
             word.tokens.end = end;
+            self.at_statement = starts_statement;
             return end;
         }
         if let Some((text, end)) = self.phrase(position) {
@@ -177,7 +178,10 @@ impl<'a> Writer<'a> {
     fn decoration_end(&self, position: usize, starts_statement: bool) -> Option<usize> {
         let token = &self.tokens[position];
         match token.text {
+            // What is left of a function that a macro defined, in a pre-tokenised dataset.
+            "\\" => Some(position + 1),
             _ if starts_statement => None,
+            "##" if self.tokens.get(position + 1)?.nesting() == 0 => Some(position + 2),
             "__attribute__" => Some(self.tokens.closer(position + 1)? + 1),
             "..." if self.inside() == Some(Bracket::Block) => {
                 Some((position + 2).min(self.tokens.len()))
