@@ -56,7 +56,7 @@ fn measure(path: &Path) -> Result<(), Box<dyn Error>> {
         ..Options::new(inputs, folder.path().join("out.jsonl"))
     };
     let start = Instant::now();
-    augment::run(&options)?;
+    augment::run(&options, &vulsmith::Context::default())?;
     let whole = report("augment, file to file", start);
     println!(
         "  augment has {:.2} of tree-sitter's speed, and {:.2} of our parsing's",

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use vulsmith_detect::{Detector, Fast, Line, Prompted, Style};
 
 use crate::neural::{Network, Unavailable, Watcher};
-use crate::{DeviceKind, LlmOptions, LossOptions, NetworkOptions};
+use crate::{Context, DeviceKind, Interrupt, LlmOptions, LossOptions, NetworkOptions};
 
 /// PrimeVul asks for the likeliest answer.
 const LLM_TEMPERATURE: f64 = 0.0;
@@ -28,13 +28,6 @@ pub enum DetectorKind {
     Transformer,
     /// Asks an LLM about each function
     Llm,
-}
-
-impl DetectorKind {
-    /// A detector of this kind, with the default options.
-    pub fn detector(self) -> Box<dyn Detector> {
-        DetectorOptions { detector: self, ..DetectorOptions::default() }.detector()
-    }
 }
 
 /// How the `llm` detector asks.
@@ -92,13 +85,8 @@ pub struct Runtime {
 }
 
 impl DetectorOptions {
-    /// A detector that has featurised nothing yet.
-    pub fn detector(&self) -> Box<dyn Detector> {
-        self.watched(&Watcher::default())
-    }
-
-    /// As [`Self::detector`]. A neural one tells `watcher` how its training goes.
-    pub(crate) fn watched(&self, watcher: &Watcher) -> Box<dyn Detector> {
+    /// A detector that has featurised nothing yet, and tells `watcher` how its work goes.
+    pub(crate) fn detector(&self, watcher: &Watcher) -> Box<dyn Detector> {
         let neural = |network: Network| {
             let detector =
                 network.detector(&self.network, &self.loss, self.runtime.device, watcher);
@@ -109,11 +97,11 @@ impl DetectorOptions {
             DetectorKind::Devign => neural(Network::Devign),
             DetectorKind::Reveal => neural(Network::Reveal),
             DetectorKind::Transformer => neural(Network::Transformer),
-            DetectorKind::Llm => Box::new(self.prompted()),
+            DetectorKind::Llm => Box::new(self.prompted(watcher.interrupt.clone())),
         }
     }
 
-    fn prompted(&self) -> Prompted {
+    fn prompted(&self, interrupt: Interrupt) -> Prompted {
         let options = self.runtime.llm.clone();
         let (model, concurrency) =
             (options.llm.clone().unwrap_or_default(), options.concurrency.into());
@@ -127,17 +115,25 @@ impl DetectorOptions {
             PromptStyle::TwoShot => Style::TwoShot,
             PromptStyle::ChainOfThought => Style::ChainOfThought,
         };
-        Prompted { style, model, line: Arc::new(Line::new(Box::new(connect), concurrency)) }
+        Prompted {
+            style,
+            model,
+            line: Arc::new(Line::new(
+                Box::new(connect),
+                concurrency,
+                Box::new(move || interrupt.check()),
+            )),
+        }
     }
 }
 
 impl Runtime {
     /// The detector that reads a model of `kind`, if this build has it.
-    pub(crate) fn detector(&self, kind: &str) -> Option<Box<dyn Detector>> {
+    pub(crate) fn detector(&self, kind: &str, context: &Context) -> Option<Box<dyn Detector>> {
         let detector = clap::ValueEnum::from_str(kind, false).ok()?;
         Some(
             DetectorOptions { detector, runtime: self.clone(), ..DetectorOptions::default() }
-                .detector(),
+                .detector(&Watcher::unseen(context)),
         )
     }
 }

@@ -13,6 +13,9 @@ pub enum Error {
     /// The options are sound, but the work could not be done.
     #[error("{0}")]
     Failed(String),
+    /// The caller stopped it.
+    #[error("interrupted")]
+    Interrupted,
     /// A file could not be read or written.
     #[error(transparent)]
     File(#[from] vulsmith_data::Error),
@@ -33,7 +36,10 @@ impl Error {
 
     /// 2 for bad usage or input, 1 for anything else.
     pub fn exit_code(&self) -> u8 {
-        if matches!(self, Self::File(vulsmith_data::Error::Write { .. }) | Self::Failed(_)) {
+        if matches!(
+            self,
+            Self::File(vulsmith_data::Error::Write { .. }) | Self::Failed(_) | Self::Interrupted
+        ) {
             1
         } else {
             2

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::json;
 use vulsmith_data::{Dataset, Destination, Intake, Reading, Staged};
 
-use crate::Error;
 use crate::summary::is_zero;
+use crate::{Context, Error, Interrupt};
 
 const MANIFEST_VERSION: u32 = 1;
 
@@ -50,21 +50,25 @@ pub struct SetAside {
 pub(crate) struct Inputs {
     pub reading: Reading,
     pub intake: Intake,
+    interrupt: Interrupt,
 }
 
 impl Inputs {
-    pub fn new(options: &InputOptions) -> Self {
+    pub fn new(options: &InputOptions, context: &Context) -> Self {
         Self {
             reading: Reading {
                 skip_invalid: options.skip_invalid,
                 columns: options.column.clone(),
                 allow_unlabelled: false,
+                shelf: context.shelf.clone(),
             },
             intake: Intake::default(),
+            interrupt: context.interrupt.clone(),
         }
     }
 
     pub fn read(&mut self, paths: &[PathBuf]) -> Result<Dataset, Error> {
+        self.interrupt.check();
         Ok(Dataset::read(paths, &self.reading, &mut self.intake)?)
     }
 
@@ -105,7 +109,8 @@ impl Outputs {
         })
     }
 
-    /// Puts `files` in place with the manifest and the skipped rows, once all are written.
+    /// Puts `files` in place with the manifest and the skipped rows, once all are written. A table
+    /// in memory has no manifest.
     pub fn commit(
         &self,
         files: impl IntoIterator<Item = Staged>,
@@ -120,10 +125,12 @@ impl Outputs {
             .flatten()
             .for_each(|(name, value)| manifest[name] = value.clone());
         manifest["inputs"] = json!(inputs.intake.sources);
-        let manifest = self.manifest.stage_bytes(format!("{manifest:#}\n").as_bytes())?;
+        let stage = || self.manifest.stage_bytes(format!("{manifest:#}\n").as_bytes());
+        let manifest = (!self.main.is_in_memory()).then(stage).transpose()?;
         let skipped = &inputs.intake.invalid;
         let invalid =
             (!skipped.is_empty()).then(|| self.invalid.stage_lines(skipped)).transpose()?;
-        Ok(invalid.into_iter().chain(files).chain([manifest]).try_for_each(Staged::commit)?)
+        inputs.interrupt.check();
+        Ok(invalid.into_iter().chain(files).chain(manifest).try_for_each(Staged::commit)?)
     }
 }

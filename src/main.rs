@@ -1,9 +1,9 @@
 //! The `vulsmith` command.
 
-// The parser makes many small allocations. This allocator serves its C code too.
+// Rows, tokens and trees are many small allocations.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    vulsmith::cli::main()
+    vulsmith::cli::main(std::env::args_os()).into()
 }

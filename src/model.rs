@@ -1,16 +1,18 @@
 //! Choosing a pattern model and its localizer.
 
-use std::borrow::Cow;
-use std::fs;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use serde::Serialize;
 use vulsmith_augment::PatternStrategy;
 use vulsmith_data::sha256;
 use vulsmith_patterns::{Getafix, Localizer, Model};
 
+use crate::context::Hashed;
 use crate::neural::stored_localizer;
-use crate::{DeviceKind, Error};
+use crate::{Context, DeviceKind, Error};
+
+static BUILT_IN_SHA256: LazyLock<String> = LazyLock::new(|| sha256(Model::BUILT_IN_BYTES));
 
 /// What ranks a function's candidate edits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -49,8 +51,8 @@ pub struct ModelOptions {
 
 impl ModelOptions {
     /// The model, and the SHA-256 of its file.
-    pub(crate) fn load(&self) -> Result<(Cow<'static, Model>, String), Error> {
-        let (model, sha256) = self.read()?;
+    pub(crate) fn load(&self, context: &Context) -> Result<Hashed<Model>, Error> {
+        let (model, sha256) = self.read(context)?;
         self.check(&model)?;
         Ok((model, sha256))
     }
@@ -65,16 +67,14 @@ impl ModelOptions {
         Ok(())
     }
 
-    fn read(&self) -> Result<(Cow<'static, Model>, String), Error> {
+    fn read(&self, context: &Context) -> Result<Hashed<Model>, Error> {
         let Some(path) = &self.model else {
-            return Ok((Cow::Borrowed(Model::built_in()), sha256(Model::BUILT_IN_BYTES)));
+            return Ok((Model::built_in().clone(), BUILT_IN_SHA256.clone()));
         };
-        let bytes = fs::read(path)
-            .map_err(|source| vulsmith_data::Error::Read { path: path.clone(), source })?;
         let load = |bytes: &[u8]| stored_localizer(bytes, self.device).map_err(|it| it.to_string());
-        let model = Model::read(&bytes, load)
-            .map_err(|source| Error::Model { path: path.clone(), source })?;
-        Ok((Cow::Owned(model), sha256(&bytes)))
+        context.patterns.get(path, |bytes| {
+            Model::read(bytes, load).map_err(|source| Error::Model { path: path.clone(), source })
+        })
     }
 
     /// The strategy that applies `model` with this localizer and `min_confidence`.

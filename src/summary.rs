@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const LABEL_WIDTH: usize = 34;
 
@@ -22,6 +22,40 @@ pub trait Report: Serialize + Sized {
     /// Why the run, though it finished, is not a success.
     fn failure(&self) -> Option<String> {
         None
+    }
+
+    /// All of it as a web page, if it has one.
+    fn page(&self) -> Option<String> {
+        None
+    }
+}
+
+/// Any command's [`Report`], in each of its forms.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// Its fields.
+    pub summary: Value,
+    /// [`Report::details`].
+    pub details: String,
+    /// [`Report::brief`].
+    pub brief: String,
+    /// [`Report::failure`].
+    pub failure: Option<String>,
+    /// [`Report::page`].
+    pub page: Option<String>,
+}
+
+impl Outcome {
+    /// Puts `report` in each form.
+    pub fn of(report: impl Report) -> Self {
+        let (details, brief) = (report.details(), report.brief());
+        Self {
+            summary: json!(report),
+            details,
+            brief,
+            failure: report.failure(),
+            page: report.page(),
+        }
     }
 }
 

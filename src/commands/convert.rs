@@ -9,7 +9,7 @@ use vulsmith_data::{Destination, Layout, Row, Spool};
 use crate::files::{Inputs, Outputs, Run, SetAside};
 use crate::progress::Progress;
 use crate::summary::Report;
-use crate::{Error, InputOptions};
+use crate::{Context, Error, InputOptions};
 
 /// The options of `vulsmith convert`.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -70,13 +70,15 @@ pub struct Summary {
 impl Report for Summary {}
 
 /// Writes the inputs' rows with their fixes and flaw lines. Memory does not grow with their text.
-pub fn run(options: &Options) -> Result<Summary, Error> {
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
     let files_read: Vec<_> = options.inputs.iter().collect();
-    let outputs =
-        Outputs::around(Destination::for_rows(options.output.clone(), &files_read)?, &files_read)?;
-    let progress = Progress::new();
+    let outputs = Outputs::around(
+        Destination::for_rows(options.output.clone(), &files_read)?.or_on(&context.shelf),
+        &files_read,
+    )?;
+    let progress = Progress::new(context);
     progress.stage("reading");
-    let mut inputs = Inputs::new(&options.reading);
+    let mut inputs = Inputs::new(&options.reading, context);
     let spool = Spool::read(&options.inputs, &inputs.reading, &mut inputs.intake, &outputs.main)?;
     let (rows_out, fixes_recovered) = (spool.row_count(), spool.recovered_fixes());
 

@@ -11,7 +11,7 @@ use vulsmith_detect::{Evaluation, Predictions, Settings, Subject, evaluate};
 use crate::files::{Inputs, SetAside};
 use crate::model::probability;
 use crate::summary::{self, Report};
-use crate::{Error, InputOptions};
+use crate::{Context, Error, InputOptions};
 
 /// How many CWEs the table lists. `--json` has them all.
 const LISTED_CWES: usize = 10;
@@ -39,7 +39,7 @@ pub struct Options {
     pub valid: Option<PathBuf>,
 
     /// The predictions for them
-    #[arg(long, value_name = "FILE", requires = "valid")]
+    #[arg(long, value_name = "PREDICTIONS", requires = "valid")]
     pub valid_predictions: Option<PathBuf>,
 
     /// A second detector's predictions, for a paired comparison
@@ -47,7 +47,7 @@ pub struct Options {
     pub compare: Option<PathBuf>,
 
     /// The second detector's predictions for the validation rows
-    #[arg(long, value_name = "FILE", requires = "compare", requires = "valid")]
+    #[arg(long, value_name = "PREDICTIONS", requires = "compare", requires = "valid")]
     pub compare_valid: Option<PathBuf>,
 
     /// The false positive rate at which VD-S is taken
@@ -98,13 +98,13 @@ pub struct Counts {
 }
 
 /// Measures the predictions. It writes no file.
-pub fn run(options: &Options) -> Result<Summary, Error> {
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
     if options.valid.is_some() && options.compare.is_some() && options.compare_valid.is_none() {
         return Err(Error::usage(
             "with --valid, --compare needs --compare-valid, so that both detectors get their thresholds alike",
         ));
     }
-    let mut inputs = Inputs::new(&options.reading);
+    let mut inputs = Inputs::new(&options.reading, context);
     let mut read =
         |path: Option<&PathBuf>| identified(inputs.read(&Vec::from_iter(path.cloned()))?.rows);
     let (mut rows, paired, valid) =
@@ -115,7 +115,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         None => pairs_within(&rows),
     };
     let mut subject = |test: &PathBuf, valid: &Option<PathBuf>| {
-        let mut read = |path: &PathBuf| Predictions::read(path, &mut inputs.intake);
+        let mut read = |path: &PathBuf| Predictions::read(path, &context.shelf, &mut inputs.intake);
         Ok::<_, Error>(Subject { test: read(test)?, valid: valid.as_ref().map(read).transpose()? })
     };
     let first = subject(&options.predictions, &options.valid_predictions)?;

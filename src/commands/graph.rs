@@ -14,7 +14,7 @@ use vulsmith_ml::Word2Vec;
 
 use crate::files::{Inputs, Outputs, Run};
 use crate::progress::Progress;
-use crate::{Error, InputOptions, Report, SetAside};
+use crate::{Context, Error, InputOptions, Report, SetAside};
 
 const FORMAT_VERSION: u32 = 1;
 const UNPOISONED: &str = "counting cannot panic";
@@ -150,19 +150,21 @@ impl Serialize for Pending<'_> {
 }
 
 /// Writes the graph of each function.
-pub fn run(options: &Options) -> Result<Summary, Error> {
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
     let files_read = options.inputs.iter().collect_vec();
-    let outputs =
-        Outputs::around(Destination::for_lines(options.output.clone(), &files_read)?, &files_read)?;
+    let outputs = Outputs::around(
+        Destination::for_lines(options.output.clone(), &files_read)?.or_on(&context.shelf),
+        &files_read,
+    )?;
     let vectors =
         options.vectors.clone().map(|path| Destination::new(path, &files_read)).transpose()?;
     if options.vectors.as_ref() == Some(&options.output) {
         return Err(Error::usage("--vectors and --output name the same file"));
     }
 
-    let progress = Progress::new();
+    let progress = Progress::new(context);
     progress.stage("reading");
-    let mut inputs = Inputs::new(&options.reading);
+    let mut inputs = Inputs::new(&options.reading, context);
     let rows = inputs.read(&options.inputs)?.rows;
 
     progress.stage("building graphs");

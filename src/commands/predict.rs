@@ -1,22 +1,24 @@
 //! `vulsmith predict`: scores every function with a trained detector.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 use vulsmith_code::{Header, Tokens};
-use vulsmith_data::{Destination, Row, Staged, sha256};
+use vulsmith_data::{Destination, Row, Staged};
 use vulsmith_detect::{Error as ScoringError, Model, UNDECIDED};
 use vulsmith_llm::Usage;
 
 use crate::files::{Inputs, Outputs, Run};
 use crate::progress::Progress;
-use crate::{Error, InputOptions, Report, Runtime, SetAside};
+use crate::{Context, Error, InputOptions, Report, Runtime, SetAside};
 
 /// A quoted line is cut here, since some datasets have each function on one line.
 const LONGEST_QUOTE: usize = 200;
+
+/// This many functions are scored at a time, which bounds the memory for their features.
+const BATCH_ROWS: usize = 8192;
 
 /// The options of `vulsmith predict`.
 #[derive(Debug, Clone, Serialize, clap::Args)]
@@ -112,16 +114,22 @@ impl<'r> Record<'r> {
 }
 
 /// Scores the functions and writes the predictions.
-pub fn run(options: &Options) -> Result<Summary, Error> {
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
     let files_read = [&options.model, &options.data];
-    let outputs =
-        Outputs::around(Destination::new(options.output.clone(), &files_read)?, &files_read)?;
+    let outputs = Outputs::around(
+        Destination::new(options.output.clone(), &files_read)?.or_on(&context.shelf),
+        &files_read,
+    )?;
     let format = Format::of(&options.output)?;
 
-    let progress = Progress::new();
+    let progress = Progress::new(context);
     progress.stage("reading");
-    let (model, model_sha256) = load(&options.model, &options.runtime)?;
-    let mut inputs = Inputs::new(&options.reading);
+    let (model, model_sha256) = context.detectors.get(&options.model, |bytes| {
+        Model::from_bytes(bytes, |kind| options.runtime.detector(kind, context)).map_err(|cause| {
+            Error::Usage(format!("cannot use {} as a model: {cause}", options.model.display()))
+        })
+    })?;
+    let mut inputs = Inputs::new(&options.reading, context);
     inputs.reading.allow_unlabelled = true;
     let rows = inputs.read(std::slice::from_ref(&options.data))?.rows;
 
@@ -132,11 +140,16 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         }
         Format::PrimeVul => Vec::new(),
     };
-    let lines = rows.par_iter().map(suspects).collect();
-    let scores = model.scores(&rows).map_err(|cause| match cause {
-        ScoringError::Interrupted(cause) => Error::Failed(cause),
-        _ => Error::usage(cause),
-    })?;
+    let (mut lines, mut scores) = (Vec::new(), Vec::new());
+    for batch in rows.chunks(BATCH_ROWS) {
+        lines.par_extend(batch.par_iter().map(suspects));
+        scores.extend(model.scores(batch).map_err(|cause| match cause {
+            ScoringError::Interrupted(cause) => Error::Failed(cause),
+            _ => Error::usage(cause),
+        })?);
+        model.scorer.forget();
+        progress.advance_to(scores.len() as f64 / rows.len() as f64);
+    }
     let llm = model.scorer.usage();
     let file = format.stage(&outputs.main, &model, &rows, &scores, lines)?;
 
@@ -153,16 +166,6 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     let run = Run { command: "predict", seed: None, options, model_sha256, counts: &summary };
     outputs.commit([file], &inputs, &run)?;
     Ok(summary)
-}
-
-/// The model, and the SHA-256 of its file.
-fn load(path: &Path, runtime: &Runtime) -> Result<(Model, String), Error> {
-    let bytes = fs::read(path)
-        .map_err(|source| vulsmith_data::Error::Read { path: path.to_owned(), source })?;
-    let model = Model::from_bytes(&bytes, |kind| runtime.detector(kind)).map_err(|cause| {
-        Error::Usage(format!("cannot use {} as a model: {cause}", path.display()))
-    })?;
-    Ok((model, sha256(&bytes)))
 }
 
 impl Format {

@@ -7,11 +7,10 @@ use serde::Serialize;
 use vulsmith_data::{Destination, Exclusion, Tally, recover_fixes};
 use vulsmith_detect::{Error as TrainingError, Training, TrainingReport, train};
 
-pub use crate::DetectorKind;
 use crate::files::{Inputs, Outputs, Run};
 use crate::neural::Watcher;
 use crate::progress::Progress;
-use crate::{DetectorOptions, Epoch, Error, InputOptions, Report, SetAside};
+use crate::{Context, DetectorKind, DetectorOptions, Epoch, Error, InputOptions, Report, SetAside};
 
 /// The options of `vulsmith train`.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -50,8 +49,11 @@ pub struct Options {
 impl Options {
     /// `cause`, with the files that it is about.
     fn blame(&self, cause: &TrainingError) -> Error {
-        let is_about_valid = matches!(cause, TrainingError::NoValidationRow(_));
-        let files = if is_about_valid { &self.valid } else { &self.data };
+        let files = match cause {
+            TrainingError::NoValidationRow(_) => &self.valid,
+            TrainingError::NoTrainingRow(_) => &self.data,
+            _ => return Error::usage(cause),
+        };
         Error::Usage(format!("{}: {cause}", files.iter().map(|path| path.display()).join(", ")))
     }
 }
@@ -87,15 +89,15 @@ impl Report for Summary {
 }
 
 /// Trains a detector and writes its model.
-pub fn run(options: &Options) -> Result<Summary, Error> {
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
     let files_read =
         options.data.iter().chain(&options.valid).chain(&options.exclude).collect_vec();
     let outputs =
         Outputs::around(Destination::new(options.output.clone(), &files_read)?, &files_read)?;
 
-    let progress = Progress::new();
+    let progress = Progress::new(context);
     progress.stage("reading");
-    let mut inputs = Inputs::new(&options.reading);
+    let mut inputs = Inputs::new(&options.reading, context);
     let mut rows = inputs.read(&options.data)?.rows;
     let mut valid = inputs.read(&options.valid)?.rows;
     let exclusion = Exclusion::new(&inputs.read(&options.exclude)?.rows);
@@ -110,7 +112,7 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
     let valid = (!options.valid.is_empty()).then_some(valid.as_slice());
     let training = Training { rows: &rows, weights: None, valid, seed: options.seed };
     let watcher = Watcher::new(&progress);
-    let (model, mut training) = train(&*options.detector.watched(&watcher), &training)
+    let (model, mut training) = train(&*options.detector.detector(&watcher), &training)
         .map_err(|cause| options.blame(&cause))?;
     training.dropped.add_all(&excluded);
     training.validation_dropped.add_all(&valid_excluded);

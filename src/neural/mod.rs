@@ -18,8 +18,8 @@ use vulsmith_ml::{Embedder, TfIdf};
 pub(crate) use self::absent::*;
 #[cfg(feature = "neural")]
 pub(crate) use self::present::*;
-use crate::Error;
 use crate::progress::Progress;
+use crate::{Context, Error, Interrupt};
 
 /// The neural detectors.
 #[derive(Clone, Copy)]
@@ -160,12 +160,22 @@ pub struct Epoch {
 pub(crate) struct Watcher {
     #[cfg_attr(not(feature = "neural"), expect(dead_code, reason = "nothing trains"))]
     progress: Option<Progress>,
+    pub interrupt: Interrupt,
     epochs: Arc<Mutex<Vec<Epoch>>>,
 }
 
 impl Watcher {
     pub fn new(progress: &Progress) -> Self {
-        Self { progress: Some(progress.clone()), ..Self::default() }
+        Self {
+            progress: Some(progress.clone()),
+            interrupt: progress.interrupt.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// One that shows nothing.
+    pub fn unseen(context: &Context) -> Self {
+        Self { interrupt: context.interrupt.clone(), ..Self::default() }
     }
 
     pub fn epochs(&self) -> Vec<Epoch> {

@@ -110,7 +110,7 @@ fn settings(
 impl Watcher {
     fn tell(&self, event: Event) {
         match (event, &self.progress) {
-            (Event::Step { .. }, None) => {}
+            (Event::Step { .. }, None) => self.interrupt.check(),
             (Event::Step { epoch, fraction, loss }, Some(progress)) => {
                 let last = self.epochs().last().and_then(|epoch| epoch.validation);
                 let validation =

@@ -70,3 +70,16 @@ fn normalising_moves_the_flaw_lines_with_the_code() {
         json!(["void f() {\n    a();\n    b();\n}", [3]])
     );
 }
+
+#[test]
+fn parquet_keeps_records_lists_and_what_has_no_one_shape() {
+    let sandbox = Sandbox::new();
+    let columns = [
+        json!({ "record": { "a": [{ "b": 1 }], "c": "x" }, "ragged": [1, "a"], "empty": {} }),
+        json!({ "record": { "a": [], "d": 0.5 }, "ragged": { "a": 1 }, "empty": {} }),
+        json!({ "record": null, "ragged": null, "empty": null }),
+    ];
+    let rows: Vec<_> = (0..).map(benign).zip(columns).map(|(row, more)| with(row, more)).collect();
+    sandbox.write_rows("in.jsonl", &rows).run("convert in.jsonl -o out.parquet");
+    assert_eq!(sandbox.converted("out.parquet"), rows);
+}

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::read::read;
-use crate::{Error, InvalidRow, Row};
+use crate::{Error, InvalidRow, Row, Shelf};
 
 /// How inputs are read.
 #[derive(Debug, Clone, Default)]
@@ -18,6 +18,8 @@ pub struct Reading {
     pub columns: Vec<(String, String)>,
     /// Take a row with no label as benign, for a caller that ignores labels.
     pub allow_unlabelled: bool,
+    /// The inputs that are in memory.
+    pub shelf: Shelf,
 }
 
 /// One input, as a manifest records it.
@@ -71,8 +73,8 @@ impl Dataset {
                 Ok(())
             })?;
         }
-        let mut numbering = Numbering::after(rows.iter().filter_map(|row| row.given_idx));
-        rows.iter_mut().for_each(|row| numbering.number(row));
+        let indices = unique_indices(&rows.iter().map(|row| row.given_idx).collect::<Vec<_>>());
+        rows.iter_mut().zip(indices).for_each(|(row, idx)| row.take_idx(idx));
         Ok(Self { rows })
     }
 
@@ -82,25 +84,15 @@ impl Dataset {
     }
 }
 
-/// Keeps each `idx` where it is first seen, and gives the other rows new ones.
-pub(crate) struct Numbering {
-    next: i64,
-    taken: FxHashSet<i64>,
-}
-
-impl Numbering {
-    /// New values start after all the `given` ones.
-    pub fn after(given: impl Iterator<Item = i64>) -> Self {
-        Self { next: given.max().map_or(0, |greatest| greatest + 1), taken: FxHashSet::default() }
-    }
-
-    pub fn number(&mut self, row: &mut Row) {
-        row.idx = row.given_idx.unwrap_or(self.next);
-        match row.given_idx {
-            Some(idx) if self.taken.insert(idx) => return,
-            Some(_) => row.renumber(self.next),
-            None => {}
-        }
-        self.next += 1;
-    }
+/// Keeps each of `given` where it is first seen, and numbers the other rows after them all.
+pub(crate) fn unique_indices(given: &[Option<i64>]) -> Vec<i64> {
+    let mut last = given.iter().flatten().copied().max().unwrap_or(-1);
+    let mut taken = FxHashSet::default();
+    let unique = |given: &Option<i64>| {
+        given.filter(|&idx| taken.insert(idx)).unwrap_or_else(|| {
+            last += 1;
+            last
+        })
+    };
+    given.iter().map(unique).collect()
 }

@@ -33,6 +33,6 @@ pub use provenance::Provenance;
 pub use read::{integer, is_source, label};
 pub use row::{Label, Origin, Parent, Row};
 pub use spool::Spool;
-pub use table::sha256;
+pub use table::{Shelf, Table, sha256};
 pub use tally::Tally;
 pub use write::{Destination, Layout, Staged};

@@ -110,6 +110,14 @@ impl Row {
         self.idx = idx;
     }
 
+    /// Gives the row its first `idx`. If its input gave it another, that is kept as `source_idx`.
+    pub(crate) fn take_idx(&mut self, idx: i64) {
+        self.idx = self.given_idx.unwrap_or(idx);
+        if self.idx != idx {
+            self.renumber(idx);
+        }
+    }
+
     /// The `idx` by which its own file knows it.
     pub fn own_idx(&self) -> i64 {
         self.given_idx.unwrap_or(self.idx)

@@ -6,17 +6,18 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::dataset::Numbering;
+use crate::dataset::unique_indices;
 use crate::fixes::{Sketch, find_fixes};
 use crate::read::read;
 use crate::table::Cells;
-use crate::write::Schema;
+use crate::write::{Schema, heralds};
 use crate::{Destination, Error, Intake, Label, Layout, Reading, Row, Staged};
 
 /// Rows are read back about this many bytes at a time.
@@ -30,10 +31,12 @@ pub struct Spool {
     file: Mutex<File>,
     /// Where each row starts, and then where the last ends.
     offsets: Vec<u64>,
-    given_indices: Vec<i64>,
+    given_indices: Vec<Option<i64>>,
     /// The position of each recovered fix, by its vulnerable row's.
     fixes: FxHashMap<usize, usize>,
     schema: Schema,
+    /// The positions of the rows that first showed each column and type.
+    heralds: Vec<usize>,
 }
 
 impl Spool {
@@ -45,11 +48,10 @@ impl Spool {
         output: &Destination,
     ) -> Result<Self, Error> {
         let failed = |source| Error::Write { path: output.path().to_owned(), source };
-        let folder =
-            output.path().parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+        let folder = output.scratch_folder();
         let mut file = tempfile::tempfile_in(folder).map_err(failed)?;
-        let (mut offsets, mut given_indices, mut sketches, mut schema) =
-            (vec![0], Vec::new(), Vec::new(), Schema::default());
+        let (mut offsets, mut given_indices, mut sketches) = (vec![0], Vec::new(), Vec::new());
+        let (mut schema, mut heralds) = (Schema::of_any_row(), Vec::new());
         for path in paths {
             read(path, reading, intake, &mut |rows| {
                 let store = |row: &Row| {
@@ -67,8 +69,10 @@ impl Spool {
                     .collect::<Result<_, _>>()
                     .map_err(|error| failed(error.into()))?;
                 sketches.par_extend(rows.par_iter().map(Sketch::of));
-                given_indices.extend(rows.iter().filter_map(|row| row.given_idx));
-                rows.iter().for_each(|row| schema.include_row(row));
+                for row in &rows {
+                    heralds.extend(schema.include_row(row).then_some(given_indices.len()));
+                    given_indices.push(row.given_idx);
+                }
                 stored.iter().for_each(|bytes| {
                     offsets.push(offsets[offsets.len() - 1] + bytes.len() as u64)
                 });
@@ -81,6 +85,7 @@ impl Spool {
             given_indices,
             fixes: FxHashMap::default(),
             schema,
+            heralds,
         };
         spool.fixes = find_fixes(&sketches, &|position| spool.text_at(position).map(Cow::Owned))
             .map_err(failed)?;
@@ -105,39 +110,55 @@ impl Spool {
         layout: Layout,
         finish: &(dyn Fn(&mut Row) + Sync),
     ) -> Result<Staged, Error> {
-        let mut numbering = Numbering::after(self.given_indices.iter().copied());
-        self.given_indices.sort_unstable();
-        let is_renumbered = self.given_indices.array_windows().any(|[a, b]| a == b);
+        let indices = unique_indices(&self.given_indices);
+        let is_renumbered =
+            |at: &usize| self.given_indices[*at].is_some_and(|it| it != indices[*at]);
+        let first_renumbered = (0..indices.len()).find(is_renumbered);
         let mut schema = std::mem::take(&mut self.schema);
-        schema.include_derived(!self.fixes.is_empty(), is_renumbered);
-        let mut start = 0;
-        let batches = std::iter::from_fn(|| {
-            let end = self
-                .offsets
-                .partition_point(|&offset| offset <= self.offsets[start] + BATCH_BYTES)
-                .min(self.row_count());
-            let positions = std::mem::replace(&mut start, end)..end;
-            (!positions.is_empty()).then(|| {
-                let mut rows = self.rows_at(positions.clone())?;
-                rows.iter_mut().for_each(|row| numbering.number(row));
-                rows.par_iter_mut().zip(positions).try_for_each(|(row, position)| {
-                    if let Some(&fix) = self.fixes.get(&position) {
-                        row.func_after = Some(self.text_at(fix)?);
-                    }
-                    finish(row);
-                    io::Result::Ok(())
-                })?;
-                Ok(rows)
-            })
-        });
-        output.stage_table(schema, layout, batches)
+        schema.include_derived(!self.fixes.is_empty(), first_renumbered.is_some());
+        self.heralds.extend(self.fixes.keys().min().copied().into_iter().chain(first_renumbered));
+
+        // Rows grow as they are written, by their fixes and by the columns that they lack.
+        let early = self.rows_within(0, heralds::WINDOW_BYTES as u64 / 2);
+        let heralds = if output.takes_lines() { &self.heralds[..] } else { &[] };
+        let runs = heralds::order(self.row_count(), early, heralds);
+        let batch = |positions: Range<usize>| {
+            let mut rows = self.rows_at(positions.clone())?;
+            rows.par_iter_mut().zip(positions).try_for_each(|(row, position)| {
+                row.take_idx(indices[position]);
+                if let Some(&fix) = self.fixes.get(&position) {
+                    row.func_after = Some(self.text_at(fix)?);
+                }
+                finish(row);
+                io::Result::Ok(())
+            })?;
+            Ok(rows)
+        };
+        output.stage_table(
+            schema,
+            layout,
+            runs.into_iter().flat_map(|run| self.cut(run)).map(batch),
+        )
+    }
+
+    /// The position after the rows from `start` that begin within `bytes` of it.
+    fn rows_within(&self, start: usize, bytes: u64) -> usize {
+        self.offsets.partition_point(|&offset| offset <= self.offsets[start] + bytes)
+    }
+
+    /// `run`, in parts that fit in memory.
+    fn cut(&self, mut run: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        std::iter::from_fn(move || {
+            let end = self.rows_within(run.start, BATCH_BYTES).min(run.end);
+            Some(std::mem::replace(&mut run.start, end)..end).filter(|part| !part.is_empty())
+        })
     }
 
     fn text_at(&self, position: usize) -> io::Result<String> {
         Ok(self.rows_at(position..position + 1)?.remove(0).func)
     }
 
-    fn rows_at(&self, positions: std::ops::Range<usize>) -> io::Result<Vec<Row>> {
+    fn rows_at(&self, positions: Range<usize>) -> io::Result<Vec<Row>> {
         let first = self.offsets[positions.start];
         let mut bytes = vec![0; (self.offsets[positions.end] - first) as usize];
         {

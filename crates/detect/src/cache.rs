@@ -28,21 +28,28 @@ impl<F: Send + Sync> FeatureCache<F> {
         self.known.write().expect(UNPOISONED).insert(key, Arc::new(features));
     }
 
+    /// Empties it.
+    pub fn clear(&self) {
+        self.known.write().expect(UNPOISONED).clear();
+    }
+
     /// The features of each of `functions`.
     pub fn of(&self, functions: &[&str]) -> Vec<Arc<F>> {
         let keys: Vec<u128> = functions.par_iter().map(|text| xxh3_128(text.as_bytes())).collect();
         // No lock is held across parallel work, during which this thread may take up another fit.
-        let missing = {
+        let (mut found, missing): (FxHashMap<_, _>, Vec<_>) = {
             let known = self.known.read().expect(UNPOISONED);
-            let unknown = keys.iter().zip(functions).filter(|(key, _)| !known.contains_key(key));
-            unknown.unique_by(|&(key, _)| key).collect_vec()
+            let distinct = keys.iter().copied().zip(functions).unique_by(|&(key, _)| key);
+            distinct
+                .map(|(key, text)| known.get(&key).map(|it| (key, it.clone())).ok_or((key, text)))
+                .partition_result()
         };
         let made: Vec<_> = missing
             .into_par_iter()
-            .map(|(&key, text)| (key, Arc::new((self.featurise)(text))))
+            .map(|(key, text)| (key, Arc::new((self.featurise)(text))))
             .collect();
-        let mut known = self.known.write().expect(UNPOISONED);
-        known.extend(made);
-        keys.iter().map(|key| known[key].clone()).collect()
+        self.known.write().expect(UNPOISONED).extend(made.iter().cloned());
+        found.extend(made);
+        keys.iter().map(|key| found[key].clone()).collect()
     }
 }

@@ -60,6 +60,9 @@ pub trait Scorer: Send + Sync {
     /// The 1-based lines that raise the score of `function`, the most suspicious first.
     fn suspicious_lines(&self, function: &str) -> Vec<usize>;
 
+    /// Frees what it remembers of the functions that it has seen.
+    fn forget(&self) {}
+
     /// What its scores have cost so far, if it asks an LLM.
     fn usage(&self) -> Option<Usage> {
         None

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 use vulsmith_data::table::{self, Cells, Header};
-use vulsmith_data::{Error, Intake, Label, Row, Source, integer, label};
+use vulsmith_data::{Error, Intake, Label, Row, Shelf, Source, integer, label};
 
 const INDEX_COLUMNS: [&str; 3] = ["idx", "id", "index"];
 /// In a file with several, the first is the prediction, and `label` or `target` is the truth.
@@ -32,9 +32,9 @@ pub struct Predictions {
 
 impl Predictions {
     /// Reads `idx<TAB>label[<TAB>probability]` lines, or any table with such columns.
-    pub fn read(path: &Path, intake: &mut Intake) -> Result<Self, Error> {
+    pub fn read(path: &Path, shelf: &Shelf, intake: &mut Intake) -> Result<Self, Error> {
         let mut all = Self { path: path.to_owned(), by_idx: FxHashMap::default() };
-        let sha256 = table::read(path, &Columns, &mut |entries| {
+        let sha256 = table::read(path, shelf, &Columns, &mut |entries| {
             entries.iter().try_for_each(|entry| {
                 let (idx, prediction) = entry
                     .cells()

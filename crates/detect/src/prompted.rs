@@ -54,13 +54,18 @@ pub struct Prompted {
 pub struct Line {
     connect: Box<Connect>,
     concurrency: usize,
+    before_each: Box<dyn Fn() + Send + Sync>,
     client: Mutex<Option<Arc<Client>>>,
 }
 
 impl Line {
-    /// A line that connects when it is first used.
-    pub fn new(connect: Box<Connect>, concurrency: usize) -> Self {
-        Self { connect, concurrency, client: Mutex::default() }
+    /// A line that connects when it is first used, and calls `before_each` function is asked about.
+    pub fn new(
+        connect: Box<Connect>,
+        concurrency: usize,
+        before_each: Box<dyn Fn() + Send + Sync>,
+    ) -> Self {
+        Self { connect, concurrency, before_each, client: Mutex::default() }
     }
 
     fn client(&self, model: &str) -> Result<Arc<Client>, Error> {
@@ -171,6 +176,7 @@ impl Scorer for Asker {
 impl Asker {
     /// The score of `function`, unless the client has stopped.
     fn ask(&self, client: &Client, function: &str) -> Option<f64> {
+        (self.line.before_each)();
         let manner =
             if self.script.style == Style::ChainOfThought { STEP_BY_STEP } else { AT_ONCE };
         let question =

@@ -14,8 +14,8 @@ const PLAIN: FileFormat =
 /// A plain model, and then a [`StatementScorer`].
 const WITH_SCORER: FileFormat = FileFormat { version: 2, max_bytes: 2 << 30, ..PLAIN };
 
-static BUILT_IN: LazyLock<Model> = LazyLock::new(|| {
-    Model::from_bytes(Model::BUILT_IN_BYTES).expect("a test opens the built-in model")
+static BUILT_IN: LazyLock<Arc<Model>> = LazyLock::new(|| {
+    Model::from_bytes(Model::BUILT_IN_BYTES).expect("a test opens the built-in model").into()
 });
 
 /// Rules, and the localizer that chooses among them.
@@ -64,7 +64,7 @@ impl Model {
     pub const BUILT_IN_BYTES: &[u8] = include_bytes!("../built-in.model");
 
     /// The model inside the binary.
-    pub fn built_in() -> &'static Self {
+    pub fn built_in() -> &'static Arc<Self> {
         &BUILT_IN
     }
 

@@ -16,7 +16,7 @@ use vulsmith_hygiene::audit::{Audit, Finding, Kind, Severity, Share, audit};
 use crate::files::{Inputs, SetAside};
 use crate::progress::Progress;
 use crate::summary::Report;
-use crate::{DeviceKind, EmbedderOption, Error, InputOptions};
+use crate::{Context, DeviceKind, EmbedderOption, Error, InputOptions};
 
 /// The options of `vulsmith audit`.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -70,6 +70,9 @@ pub struct Summary {
     /// How many findings `--fail-on` covers.
     #[serde(skip)]
     pub failures: usize,
+    /// The names of the inputs.
+    #[serde(skip)]
+    pub title: String,
 }
 
 /// A finding, and the command that mends it.
@@ -83,12 +86,12 @@ pub struct Advised {
 }
 
 /// Audits the inputs, and writes the page if one is asked for.
-pub fn run(options: &Options) -> Result<Summary, Error> {
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
     let files_read = options.inputs.iter().chain(&options.test).collect_vec();
     let page = options.html.clone().map(|path| Destination::new(path, &files_read)).transpose()?;
-    let progress = Progress::new();
+    let progress = Progress::new(context);
     progress.stage("reading");
-    let mut inputs = Inputs::new(&options.reading);
+    let mut inputs = Inputs::new(&options.reading, context);
     let mut rows = inputs.read(&options.inputs)?.rows;
     let tests: Vec<_> = options
         .test
@@ -116,9 +119,11 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         .drain(..)
         .map(|finding| Advised { fix: advisor.command(finding.remedy), finding })
         .collect();
-    let summary = Summary { audit, set_aside: inputs.set_aside(), findings, failures };
+    let title = options.inputs.iter().map(|path| path.display()).join(", ");
+    let summary = Summary { audit, set_aside: inputs.set_aside(), findings, failures, title };
     if let Some(page) = page {
-        page.stage_bytes(page::render(&summary, options).as_bytes())?.commit()?;
+        progress.stage("writing");
+        page.stage_bytes(page::render(&summary).as_bytes())?.commit()?;
     }
     Ok(summary)
 }
@@ -156,6 +161,10 @@ impl Report for Summary {
             );
         }
         text
+    }
+
+    fn page(&self) -> Option<String> {
+        Some(page::render(self))
     }
 
     fn failure(&self) -> Option<String> {

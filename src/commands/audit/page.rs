@@ -6,7 +6,7 @@ use serde::Serialize;
 use similar::{DiffTag, TextDiff};
 use vulsmith_hygiene::audit::Exhibit;
 
-use super::{Options, Summary};
+use super::Summary;
 use crate::templates;
 
 /// Only this many lines of an example are shown.
@@ -19,12 +19,12 @@ struct Line<'a> {
     differs: bool,
 }
 
-pub(super) fn render(summary: &Summary, options: &Options) -> String {
+pub(super) fn render(summary: &Summary) -> String {
     let views = summary
         .findings
         .iter()
         .map(|advised| advised.finding.examples.iter().map(|example| view(example)).collect_vec());
-    let title = options.inputs.iter().map(|path| path.display()).join(", ");
+    let title = summary.title.as_str();
     let values = context! { title, audit => Serde(summary), views => Serde(views.collect_vec()) };
     templates::environment()
         .render_named_str("audit.html", include_str!("page.html"), values)

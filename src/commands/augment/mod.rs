@@ -14,18 +14,20 @@ pub use recipe::{Account, Recipe};
 pub(crate) use recipe::{Made, Materials, donors_among};
 pub use report::{Balance, Summary};
 
-use crate::Error;
 use crate::files::{Inputs, Outputs, Run};
 use crate::progress::Progress;
+use crate::{Context, Error};
 
 /// A dry run shows at least this many prompts.
 const SAMPLE_PROMPTS: usize = 2;
 
 /// Writes the new rows, then the input's, and a manifest beside them.
-pub fn run(options: &Options) -> Result<Summary, Error> {
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
     let (recipe, files_read) = (&options.recipe, options.files_read());
-    let outputs =
-        Outputs::around(Destination::for_rows(options.output.clone(), &files_read)?, &files_read)?;
+    let outputs = Outputs::around(
+        Destination::for_rows(options.output.clone(), &files_read)?.or_on(&context.shelf),
+        &files_read,
+    )?;
     let rejected_file = outputs.main.beside("rejected.jsonl", &files_read)?;
     let uses_llm = recipe.strategy.method().is_some();
     if !uses_llm && (!options.donors.is_empty() || recipe.prompting.model.llm.is_some()) {
@@ -34,11 +36,12 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         ));
     }
     let uses_model = recipe.strategy == StrategyKind::Pattern;
-    let (model, model_sha256) = uses_model.then(|| recipe.patterns.load()).transpose()?.unzip();
+    let (model, model_sha256) =
+        uses_model.then(|| recipe.patterns.load(context)).transpose()?.unzip();
 
-    let progress = Progress::new();
+    let progress = Progress::new(context);
     progress.stage("reading");
-    let mut inputs = Inputs::new(&options.reading);
+    let mut inputs = Inputs::new(&options.reading, context);
     let mut dataset = inputs.read(&options.inputs)?;
     let lent = inputs.read(&options.donors)?.rows;
     let exclusion = Exclusion::new(&inputs.read(&options.exclude)?.rows);

@@ -15,7 +15,7 @@ pub use report::{Part, Summary};
 
 use crate::files::{Inputs, Outputs, Run};
 use crate::progress::Progress;
-use crate::{Error, InputOptions};
+use crate::{Context, Error, InputOptions};
 
 /// The options of `vulsmith curate`.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -72,10 +72,10 @@ pub enum SplitKind {
 }
 
 /// Writes the three splits, their paired files, the dropped rows, a card and a manifest.
-pub fn run(options: &Options) -> Result<Summary, Error> {
-    let progress = Progress::new();
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
+    let progress = Progress::new(context);
     progress.stage("reading");
-    let mut inputs = Inputs::new(&options.reading);
+    let mut inputs = Inputs::new(&options.reading, context);
     let mut dataset = inputs.read(&options.inputs)?;
     let advisories = Advisories::read(&options.advisories, &inputs.reading, &mut inputs.intake)?;
     let excluded = Exclusion::new(&inputs.read(&options.exclude)?.rows);

@@ -12,13 +12,14 @@ use vulsmith_augment::{Corpus, Random, unseen_benign_rows};
 use vulsmith_data::{Exclusion, Row, Tally, TextHash};
 
 use super::design::{Arm, Source};
-use super::grid::Grid;
 use super::patterns::Learnt;
 use super::samples::Sample;
 use super::setting::{Setting, vulnerable_among};
 use super::store::{Key, RELEASE, Store};
+use super::study::Plan;
 use crate::Error;
 use crate::augment::{Account, Count, Made, Materials, Recipe};
+use crate::progress::Progress;
 
 /// What is known of a batch without reading its rows.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -57,8 +58,8 @@ impl Batch {
 
 /// Makes the batches of one arm.
 pub(super) struct Maker<'s> {
-    arm: &'s Arm,
-    grid: &'s Grid<'s>,
+    pub arm: &'s Arm,
+    plan: &'s Plan,
     learnt: Option<&'s Learnt>,
     /// Its ready-made rows, or its hosts.
     own: Option<&'s [Row]>,
@@ -69,18 +70,18 @@ pub(super) struct Maker<'s> {
 }
 
 impl<'s> Maker<'s> {
-    pub fn new(arm: &'s Arm, grid: &'s Grid, learnt: Option<&'s Learnt>) -> Result<Self, Error> {
-        let own = grid.setting.arm_data.get(&arm.name).map(Vec::as_slice);
-        let learnt = learnt.filter(|_| arm.needs_patterns());
+    pub fn new(arm: &'s Arm, plan: &'s Plan) -> Result<Self, Error> {
+        let own = plan.setting.arm_data.get(&arm.name).map(Vec::as_slice);
+        let learnt = plan.learnt.as_ref().filter(|_| arm.needs_patterns());
         let method = match &arm.source {
             Source::Recipe(recipe, files) => json!([recipe, Key::of_files(files)?]),
             Source::ReadyMade => json!("ready-made"),
             Source::Donors => json!("donors"),
         };
-        let model = learnt.map(|learnt| Key::of(&learnt.model.to_bytes()));
-        let materials = (&grid.setting.materials_key, own.map(Key::of_rows), model);
+        let model = learnt.map(|learnt| &learnt.key);
+        let materials = (&plan.setting.materials_key, own.map(Key::of_rows), model);
         let key = Key::of(&(RELEASE, method, materials));
-        Ok(Self { arm, grid, learnt, own, corpus: OnceCell::new(), key })
+        Ok(Self { arm, plan, learnt, own, corpus: OnceCell::new(), key })
     }
 
     /// The arm's sizes; or all its ready-made rows; or as many as there are vulnerable rows to train on.
@@ -88,25 +89,35 @@ impl<'s> Maker<'s> {
         match &self.arm.source {
             _ if !self.arm.sizes.is_empty() => self.arm.sizes.clone(),
             Source::ReadyMade => vec![self.own.unwrap_or_default().len().max(1)],
-            _ => vec![vulnerable_among(&self.grid.setting.train).max(1)],
+            _ => vec![vulnerable_among(&self.plan.setting.train).max(1)],
         }
     }
 
+    pub fn stored(&self, size: usize, seed: u64) -> Option<Batch> {
+        let store = &self.plan.store;
+        store.facts::<Batch>(&self.key_of(size, seed)).filter(|it| store.has_rows(&it.rows_key))
+    }
+
+    fn key_of(&self, size: usize, seed: u64) -> Key {
+        Key::of(&(&self.key, size, seed))
+    }
+
     /// The batch from the store, or else a new one, which is then stored.
-    pub fn batch(&self, size: usize, seed: u64) -> Result<Batch, Error> {
-        let (store, key) = (self.grid.store, Key::of(&(&self.key, size, seed)));
-        if let Some(batch) = store.facts::<Batch>(&key).filter(|it| store.has_rows(&it.rows_key)) {
+    pub fn batch(&self, size: usize, seed: u64, progress: &Progress) -> Result<Batch, Error> {
+        let (store, key) = (&self.plan.store, self.key_of(size, seed));
+        let _claim = store.claim(&key)?;
+        if let Some(batch) = self.stored(size, seed) {
             return Ok(batch);
         }
         let drawn = |rows: Vec<Row>| (Batch { rows: rows.len(), ..Batch::empty() }, rows);
         let (mut batch, mut rows) = match &self.arm.source {
-            Source::Recipe(recipe, _) => self.generate(recipe, size, seed)?,
+            Source::Recipe(recipe, _) => self.generate(recipe, size, seed, progress)?,
             Source::ReadyMade => drawn(self.draw(self.own.into_iter().flatten(), size, seed)),
             Source::Donors => drawn(self.donors(size, seed)),
         };
         batch.vulnerable = vulnerable_among(&rows);
         batch.samples = Sample::some_of(&rows, self.corpus());
-        if let Some(pool) = &self.grid.setting.balance {
+        if let Some(pool) = &self.plan.setting.balance {
             self.balance(pool, seed, &mut batch, &mut rows);
         }
         batch.rows_key = Key::of_rows(&rows);
@@ -116,7 +127,7 @@ impl<'s> Maker<'s> {
     }
 
     fn corpus(&self) -> &Corpus<'s> {
-        let Setting { train, donors, lenders, flaws, .. } = self.grid.setting;
+        let Setting { train, donors, lenders, flaws, .. } = &self.plan.setting;
         let (hosts, donors) = match self.arm.source {
             Source::Recipe(..) => {
                 (self.own.unwrap_or(train), self.arm.uses_llm().then_some(lenders))
@@ -131,9 +142,14 @@ impl<'s> Maker<'s> {
         recipe: &Recipe,
         size: usize,
         seed: u64,
+        progress: &Progress,
     ) -> Result<(Batch, Vec<Row>), Error> {
-        let Setting { held_out, next_idx, .. } = self.grid.setting;
-        let own_model = self.arm.has_own_model().then(|| recipe.patterns.load()).transpose()?;
+        let Setting { held_out, next_idx, .. } = &self.plan.setting;
+        let own_model = self
+            .arm
+            .has_own_model()
+            .then(|| recipe.patterns.load(&self.plan.context))
+            .transpose()?;
         let materials = Materials {
             corpus: self.corpus(),
             exclusion: &held_out.exclusion,
@@ -141,7 +157,7 @@ impl<'s> Maker<'s> {
             first_idx: *next_idx,
         };
         let recipe = Recipe { count: Some(Count::Exactly(size)), seed, ..recipe.clone() };
-        let Made { mut rows, mut account, .. } = recipe.make(materials, self.grid.progress)?;
+        let Made { mut rows, mut account, .. } = recipe.make(materials, progress)?;
         settle(&mut account)?;
         let removed = held_out.admit_new(&mut rows, &mut account.rejected);
         let count = account.generated.saturating_sub(removed.len());
@@ -151,7 +167,7 @@ impl<'s> Maker<'s> {
     /// Vulnerable donors that are new to the training set. Their fixes stay behind, since `fast`
     /// would learn from those as benign rows and a command would not.
     fn donors(&self, size: usize, seed: u64) -> Vec<Row> {
-        let is_new = |row: &&Row| !self.grid.setting.train_texts.contains(&TextHash::of(&row.func));
+        let is_new = |row: &&Row| !self.plan.setting.train_texts.contains(&TextHash::of(&row.func));
         let donors = self.corpus().distinct_vulnerable(&mut Tally::default());
         let drawn = self.draw(donors.iter().map(|donor| donor.row).filter(is_new), size, seed);
         drawn.into_iter().map(|row| Row { func_after: None, ..row }).collect()
@@ -161,12 +177,12 @@ impl<'s> Maker<'s> {
     fn draw(&self, rows: impl Iterator<Item = &'s Row>, size: usize, seed: u64) -> Vec<Row> {
         let mut rows = rows.collect_vec();
         rows.shuffle(&mut Random::seed_from_u64(seed));
-        renumbered(rows.into_iter().take(size).cloned(), self.grid.setting.next_idx).collect()
+        renumbered(rows.into_iter().take(size).cloned(), self.plan.setting.next_idx).collect()
     }
 
     /// Adds to `rows` the benign ones of `pool` that keep the training set's class ratio.
     fn balance(&self, pool: &[Row], seed: u64, batch: &mut Batch, rows: &mut Vec<Row>) {
-        let Setting { train, held_out, next_idx, .. } = self.grid.setting;
+        let Setting { train, held_out, next_idx, .. } = &self.plan.setting;
         let wanted = Corpus::new(train, &[]).benign_rows_to_balance(rows);
         let (seen, skipped) = (Exclusion::new(&*rows), &mut Tally::default());
         let benign = unseen_benign_rows(pool, wanted, &seen, &held_out.exclusion, seed, skipped);

@@ -1,26 +1,26 @@
-//! Trains every detector on every batch. One detector on one batch is a cell.
+//! Every detector on every batch. One detector on one batch is a cell.
+//!
+//! Batches are numbered by entry and then by seed, and cells by detector and then by batch.
 
-use std::collections::HashMap;
-use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use rayon::prelude::*;
-use serde_json::json;
-use vulsmith_data::Row;
-use vulsmith_detect::{Detector, Model, Training, train};
+use serde_json::{Value, json};
+use vulsmith_detect::Model;
 
 use super::batch::{Batch, Maker};
-use super::design::{Arm, Contestant, Design, Learner, NO_AUGMENTATION};
-use super::patterns::Learnt;
-use super::script::Task;
-use super::setting::Setting;
-use super::store::{Key, RELEASE, Store};
+use super::design::{Arm, Contestant, Learner, NO_AUGMENTATION};
+use super::store::{Key, RELEASE};
+use super::study::Plan;
+use super::trainer::Job;
+use crate::Error;
 use crate::progress::Progress;
-use crate::{DetectorKind, Error};
 
 /// What was made, or why it was not. A failure is never stored, so the next run tries again.
 pub(super) type Outcome<T> = Result<T, String>;
+
+/// Why cells have no scores, by their numbers.
+pub type Failures = BTreeMap<usize, String>;
 
 /// One arm or control at one size.
 pub(super) struct Entry<'d> {
@@ -43,152 +43,113 @@ impl Entry<'_> {
 /// One detector's scores for the unlabelled functions, by entry and then by seed.
 pub(super) struct Column {
     pub cells: Vec<Vec<Outcome<Vec<f64>>>>,
-    /// How many this run trained.
-    pub trained: usize,
 }
 
-pub(super) struct Grid<'s> {
-    pub design: &'s Design,
-    pub setting: &'s Setting,
-    pub store: &'s Store,
-    pub progress: &'s Progress,
+pub(super) struct Grid<'p> {
+    plan: &'p Plan,
+    /// The controls', then the arms'.
+    makers: Vec<Maker<'p>>,
+    /// The position of each entry's maker, and its size. No augmentation has no maker.
+    entries: Vec<(Option<usize>, usize)>,
+    /// For each detector, all that decides its scores but the rows and the seed.
+    methods: Vec<Value>,
 }
 
-struct Cell<'e> {
-    key: Key,
-    batch: &'e Batch,
-    seed: u64,
-}
-
-impl<'s> Grid<'s> {
+impl<'p> Grid<'p> {
     /// No augmentation, then the controls at every size that an arm has, then the arms.
-    pub fn entries(&self, learnt: Option<&Learnt>) -> Result<Vec<Entry<'s>>, Error> {
-        let Design { arms, controls, seeds, .. } = self.design;
-        let maker = |arm| Maker::new(arm, self, learnt);
-        let makers: Vec<Maker> = arms.iter().map(maker).try_collect()?;
-        let all_sizes = makers.iter().flat_map(Maker::sizes).sorted().dedup().collect_vec();
-        let batches = |name: &str, maker: &Maker, size| {
-            let batch = |&seed| {
-                self.progress.stage(format!("{name}, {size} rows, seed {seed}"));
-                maker.batch(size, seed).map_err(|error| error.to_string())
-            };
-            seeds.iter().map(batch).collect()
-        };
-
-        let nothing = vec![Ok(Batch::empty()); seeds.len()];
-        let mut entries =
-            vec![Entry { name: NO_AUGMENTATION, arm: None, size: 0, batches: nothing }];
-        for control in controls {
-            let (name, maker) = (control.name.as_str(), maker(control)?);
-            let entry =
-                |&size| Entry { name, arm: None, size, batches: batches(name, &maker, size) };
-            entries.extend(all_sizes.iter().map(entry));
-        }
-        for (arm, maker) in arms.iter().zip(&makers) {
-            let name = arm.name.as_str();
-            let entry =
-                |size| Entry { name, arm: Some(arm), size, batches: batches(name, maker, size) };
-            entries.extend(maker.sizes().into_iter().map(entry));
-        }
-        Ok(entries)
-    }
-
-    /// Runs the cells of `contestant` that the store lacks. Commands work in folders under `runs`.
-    pub fn column(
-        &self,
-        contestant: &Contestant,
-        entries: &[Entry],
-        runs: &Path,
-    ) -> Result<Column, Error> {
-        let method = match &contestant.learner {
+    pub fn new(plan: &'p Plan) -> Result<Self, Error> {
+        let (design, controls) = (&plan.design, plan.design.controls.len());
+        let makers = design.controls.iter().chain(&design.arms).map(|arm| Maker::new(arm, plan));
+        let makers: Vec<Maker> = makers.try_collect()?;
+        let all_sizes =
+            makers[controls..].iter().flat_map(Maker::sizes).sorted().dedup().collect_vec();
+        let added = makers.iter().enumerate().flat_map(|(at, maker)| {
+            let sizes = if at < controls { all_sizes.clone() } else { maker.sizes() };
+            sizes.into_iter().map(move |size| (Some(at), size))
+        });
+        let method = |contestant: &Contestant| match &contestant.learner {
             Learner::BuiltIn(options, files) => {
-                json!([RELEASE, Model::VERSION, options, Key::of_files(files)?])
+                Key::of_files(files).map(|files| json!([RELEASE, Model::VERSION, options, files]))
             }
-            Learner::Script(script) => json!(script),
+            Learner::Script(script) => Ok(json!(script)),
         };
-        let cell = |(batch, &seed): (_, &u64)| {
-            let batch: &Batch = Result::as_ref(batch).map_err(String::clone)?;
-            let key = Key::of(&(&method, &self.setting.cell_key, &batch.rows_key, seed));
-            Ok(Cell { key, batch, seed })
-        };
-        let cells: Vec<Vec<Outcome<Cell>>> = (entries.iter())
-            .map(|entry| entry.batches.iter().zip(&self.design.seeds).map(cell).collect())
-            .collect();
-
-        let stored = |cell: &Cell| self.store.scores(&cell.key, self.setting.exam.unlabelled.len());
-        let distinct = cells.iter().flatten().flatten().unique_by(|cell| &cell.key);
-        let pending = distinct.filter(|cell| stored(cell).is_none()).collect_vec();
-        self.progress.stage(format!("training {}", contestant.name));
-        let failures = if pending.is_empty() {
-            HashMap::new()
-        } else {
-            self.run(&contestant.learner, &pending, runs)
-        };
-        let outcome = |cell: &Outcome<Cell>| {
-            let cell = cell.as_ref().map_err(String::clone)?;
-            stored(cell).ok_or_else(|| failures.get(&cell.key).cloned().unwrap_or_default())
-        };
-        Ok(Column {
-            cells: cells.iter().map(|seeds| seeds.iter().map(outcome).collect()).collect(),
-            trained: pending.len() - failures.len(),
+        Ok(Self {
+            plan,
+            entries: [(None, 0)].into_iter().chain(added).collect(),
+            methods: design.detectors.iter().map(method).try_collect()?,
+            makers,
         })
     }
 
-    /// Stores the scores of each of `cells`, and returns why any has none.
-    fn run(&self, learner: &Learner, cells: &[&Cell], runs: &Path) -> HashMap<Key, String> {
-        let finished = AtomicUsize::new(0);
-        let failure = |cell: &Cell, score: &dyn Fn(&Task) -> Result<Vec<f64>, Error>| {
-            let outcome = self.attempt(cell, score);
-            let finished = 1 + finished.fetch_add(1, Ordering::Relaxed);
-            self.progress.advance_to(finished as f64 / cells.len() as f64);
-            outcome.err().map(|error| (cell.key.clone(), error.to_string()))
+    pub fn batch_count(&self) -> usize {
+        self.entries.len() * self.plan.design.seeds.len()
+    }
+
+    /// Makes the batches of `cells`, and gives the training that is left to do.
+    pub fn jobs(&self, cells: &[usize], progress: &Progress) -> (Vec<Job>, Failures) {
+        let mut batches = BTreeMap::new();
+        let make = |number| match self.recipe(number) {
+            (None, ..) => Ok(Batch::empty()),
+            (Some(maker), size, seed) => {
+                progress.stage(format!("{}, {size} rows, seed {seed}", maker.arm.name));
+                maker.batch(size, seed, progress).map_err(|error| error.to_string())
+            }
         };
-        match learner {
-            Learner::Script(script) => {
-                let run =
-                    |cell: &&Cell| failure(cell, &|task| script.run(task, &runs.join(&cell.key)));
-                cells.iter().filter_map(run).collect()
-            }
-            Learner::BuiltIn(options, _) => {
-                let detector = options.detector();
-                let Setting { train, exam, .. } = self.setting;
-                let shared = train.iter().flat_map(Row::texts).chain(texts(&exam.unlabelled));
-                detector.featurise(&shared.collect_vec());
-                let run = |cell: &&Cell| failure(cell, &|task| fit_and_score(&*detector, task));
-                // The others may want a whole GPU, or a whole rate limit.
-                if options.detector == DetectorKind::Fast {
-                    cells.iter().par_bridge().filter_map(run).collect()
-                } else {
-                    cells.iter().filter_map(run).collect()
-                }
-            }
+        let job = |&cell: &usize| {
+            let batch = batches.entry(cell % self.batch_count()).or_insert_with_key(|&it| make(it));
+            batch.clone().map(|batch| self.job(cell, batch)).map_err(|cause| (cell, cause))
+        };
+        cells.iter().map(job).partition_result()
+    }
+
+    /// All that the store has; or how many cells it lacks that are not among `failures`.
+    pub fn gather(&self, failures: &Failures) -> Result<(Vec<Entry<'p>>, Vec<Column>), usize> {
+        let (count, seeds) = (self.batch_count(), self.plan.design.seeds.len());
+        let all_cells = count * self.methods.len();
+        let batch = |number: usize| {
+            let (maker, size, seed) = self.recipe(number);
+            let stored = maker.map_or(Some(Batch::empty()), |maker| maker.stored(size, seed));
+            let failure = || (number..all_cells).step_by(count).find_map(|it| failures.get(&it));
+            stored.map(Ok).or_else(|| failure().cloned().map(Err))
+        };
+        let batches = (0..count).map(batch).collect_vec();
+        let scores = |cell: usize| match batches[cell % count].clone()? {
+            Ok(batch) => (self.job(cell, batch).scores(self.plan).map(Ok))
+                .or_else(|| failures.get(&cell).cloned().map(Err)),
+            Err(cause) => Some(Err(cause)),
+        };
+        let cells = (0..all_cells).filter_map(scores).collect_vec();
+        if cells.len() < all_cells {
+            return Err(all_cells - cells.len());
         }
-    }
 
-    fn attempt(
-        &self,
-        cell: &Cell,
-        score: &dyn Fn(&Task) -> Result<Vec<f64>, Error>,
-    ) -> Result<(), Error> {
-        let Setting { train, exam, .. } = self.setting;
-        let added = cell.batch.read(self.store)?;
-        let task = Task {
-            train: &added.iter().chain(train).collect_vec(),
-            valid: &exam.valid.iter().collect_vec(),
-            test: &exam.unlabelled.iter().collect_vec(),
-            seed: cell.seed,
+        let (mut batches, mut cells) = (batches.into_iter().flatten(), cells.into_iter());
+        let entry = |&(maker, size): &(Option<usize>, usize)| Entry {
+            name: maker.map_or(NO_AUGMENTATION, |at| &self.makers[at].arm.name),
+            arm: maker
+                .filter(|&at| at >= self.plan.design.controls.len())
+                .map(|at| self.makers[at].arm),
+            size,
+            batches: batches.by_ref().take(seeds).collect(),
         };
-        self.store.keep_scores(&cell.key, &score(&task)?)
+        let column = |_| Column {
+            cells: self.entries.iter().map(|_| cells.by_ref().take(seeds).collect()).collect(),
+        };
+        Ok((self.entries.iter().map(entry).collect(), self.methods.iter().map(column).collect()))
     }
-}
 
-fn fit_and_score(detector: &dyn Detector, task: &Task) -> Result<Vec<f64>, Error> {
-    let &Task { train: rows, valid, test, seed } = task;
-    let training = Training { rows, valid: Some(valid), seed, ..Training::default() };
-    let (model, _) = train(detector, &training).map_err(Error::usage)?;
-    model.scores(test.iter().copied()).map_err(Error::usage)
-}
+    /// The maker, size and seed of the batch with this number.
+    fn recipe(&self, batch: usize) -> (Option<&Maker<'p>>, usize, u64) {
+        let seeds = &self.plan.design.seeds;
+        let (maker, size) = self.entries[batch / seeds.len()];
+        (maker.map(|at| &self.makers[at]), size, seeds[batch % seeds.len()])
+    }
 
-fn texts(rows: &[Row]) -> impl Iterator<Item = &str> {
-    rows.iter().map(|row| row.func.as_str())
+    fn job(&self, cell: usize, batch: Batch) -> Job {
+        let (detector, (.., seed)) =
+            (cell / self.batch_count(), self.recipe(cell % self.batch_count()));
+        let key =
+            Key::of(&(&self.methods[detector], &self.plan.setting.cell_key, &batch.rows_key, seed));
+        Job { cell, detector, key, batch, seed }
+    }
 }

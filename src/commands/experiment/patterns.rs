@@ -16,6 +16,9 @@ use crate::progress::Progress;
 pub(super) struct Learnt {
     #[serde(skip)]
     pub model: Model,
+    /// Of the model.
+    #[serde(skip)]
+    pub key: Key,
     /// How many pairs there were to learn from.
     pairs: usize,
     /// What `learn` says of them.
@@ -33,17 +36,20 @@ impl Learnt {
         let rows = if design.donors.is_empty() { &setting.train } else { &setting.donors };
         let pairs: Vec<_> = rows.iter().filter(|row| row.fix().is_some()).cloned().collect();
         let key = Key::of(&(RELEASE, Key::of_rows(&pairs), &design.tuning));
-        let model = store.bytes(&key, "model").and_then(|bytes| Model::from_bytes(&bytes).ok());
-        if let Some((model, learn)) = model.zip(store.facts(&key)) {
-            return Ok(Self { model, pairs: pairs.len(), learn });
+        let _claim = store.claim(&key)?;
+        if let Some((bytes, learn)) = store.bytes(&key, "model").zip(store.facts(&key))
+            && let Ok(model) = Model::from_bytes(&bytes)
+        {
+            return Ok(Self { model, key: Key::of(&bytes), pairs: pairs.len(), learn });
         }
         let report = Training { rows_in: pairs.len(), ..Training::default() };
         let (model, report) =
             design.tuning.learn(pairs, None, report, progress).map_err(|cause| {
                 Error::usage(format!("cannot learn patterns; give `donors` with fixes: {cause}"))
             })?;
-        store.keep_bytes(&key, "model", &model.to_bytes())?;
+        let bytes = model.to_bytes();
+        store.keep_bytes(&key, "model", &bytes)?;
         store.keep_facts(&key, &report)?;
-        Ok(Self { model, pairs: report.rows_in, learn: json!(report) })
+        Ok(Self { model, key: Key::of(&bytes), pairs: report.rows_in, learn: json!(report) })
     }
 }

@@ -15,6 +15,9 @@ use crate::Error;
 /// What the `version` file says: the layout of the store, and of the files in it.
 const FORMAT: &str = "vulsmith experiment store 1\n";
 
+/// The folder of the empty files that runs lock.
+const CLAIMS: &str = "claims";
+
 /// Goes into the key of whatever vulsmith's own code makes.
 pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
@@ -61,10 +64,9 @@ impl AsRef<Path> for Key {
     }
 }
 
-/// The `store` folder of an experiment, locked against other runs. Each file is whole or absent.
+/// The `store` folder of an experiment, which several runs may share. Each file is whole or absent.
 pub(super) struct Store {
     folder: PathBuf,
-    _lock: File,
 }
 
 impl Store {
@@ -72,18 +74,23 @@ impl Store {
         let folder = output.join("store");
         let version = folder.join("version");
         let refused = |reason| vulsmith_data::Error::Refused { path: folder.clone(), reason };
-        fs::create_dir_all(&folder).map_err(unwritable(&folder))?;
+        fs::create_dir_all(folder.join(CLAIMS)).map_err(unwritable(&folder))?;
         match fs::read_to_string(&version) {
             Ok(found) if found == FORMAT => {}
             Ok(_) => Err(refused("another release of vulsmith wrote it; choose another folder"))?,
-            Err(_) => write(version.clone(), FORMAT.as_bytes())?,
+            Err(_) => write(version, FORMAT.as_bytes())?,
         }
-        let lock = File::open(&version).map_err(unwritable(&version))?;
-        // Some network file systems have no locks, which is no reason to stop.
-        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-            Err(refused("another experiment is running in it"))?;
-        }
-        Ok(Self { folder, _lock: lock })
+        Ok(Self { folder })
+    }
+
+    /// Waits until no other run is doing the work called `key`, and keeps them waiting until the
+    /// result is dropped or the process dies.
+    pub fn claim(&self, key: &Key) -> Result<File, Error> {
+        let path = self.folder.join(CLAIMS).join(key);
+        let file = File::create(&path).map_err(unwritable(&path))?;
+        // Some network file systems have no locks. Work may then be done twice, with one result.
+        _ = file.lock();
+        Ok(file)
     }
 
     fn path(&self, key: &Key, extension: &str) -> PathBuf {

@@ -8,26 +8,33 @@ use vulsmith_data::Tally;
 
 use super::grid::Entry;
 use super::report::Findings;
+use crate::summary::is_zero;
 use crate::{Report, SetAside};
 
 /// What a run did.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Summary {
     /// What the report rests on.
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: Option<Counts>,
+    /// The cells that other shards have yet to finish. Until they do, there is no report.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cells_left: usize,
     /// The cells that this run trained. It found the others finished.
     pub trained_now: usize,
     /// Where its time went.
     pub seconds: Seconds,
+    /// Where the page is.
+    pub report: Option<PathBuf>,
     /// The page.
-    pub report: PathBuf,
+    #[serde(skip)]
+    pub page: Option<String>,
     /// The verdicts, as a table.
     #[serde(skip)]
     pub verdicts: String,
-    /// Why the first cell that failed did.
+    /// How many cells failed, and why the first did.
     #[serde(skip)]
-    pub first_failure: Option<String>,
+    pub failure: Option<String>,
 }
 
 /// What a report rests on, however many runs it took.
@@ -47,7 +54,7 @@ pub struct Counts {
 }
 
 /// The wall time of each stage.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize)]
 pub struct Seconds {
     /// Reading, excluding and normalising.
     pub preparing: u64,
@@ -85,9 +92,16 @@ impl Report for Summary {
     }
 
     fn failure(&self) -> Option<String> {
-        let (Counts { failed, cells, .. }, first) = (&self.counts, self.first_failure.as_ref()?);
-        Some(format!(
-            "{failed} of {cells} cells failed, and the next run retries them. The first: {first}"
-        ))
+        self.failure.clone()
+    }
+
+    fn page(&self) -> Option<String> {
+        self.page.clone()
+    }
+}
+
+impl Summary {
+    pub(super) fn complaint(failed: usize, first: &dyn std::fmt::Display) -> String {
+        format!("{failed} of the cells failed, and the next run retries them. The first: {first}")
     }
 }

@@ -3,7 +3,6 @@
 mod options;
 mod report;
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -17,27 +16,27 @@ pub use report::{Listed, Summary, Training};
 use crate::files::{Inputs, Outputs, Run};
 use crate::neural::{Apprentice, Watcher};
 use crate::progress::Progress;
-use crate::{Error, LocalizerKind};
+use crate::{Context, Error, LocalizerKind};
 
 /// Without `--valid`, one fix in this many is held out.
 const HOLD_OUT_ONE_IN: usize = 10;
 
 /// Learns a model if there are pairs, or else loads one; then tests and lists it as asked.
-pub fn run(options: &Options) -> Result<Summary, Error> {
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
     let files_read = options.files_read();
     let outputs =
         |path: &PathBuf| Outputs::around(Destination::new(path.clone(), &files_read)?, &files_read);
     let outputs = options.output.as_ref().map(outputs).transpose()?;
 
-    let progress = Progress::new();
+    let progress = Progress::new(context);
     progress.stage("reading");
-    let mut inputs = Inputs::new(&options.reading);
+    let mut inputs = Inputs::new(&options.reading, context);
     let test = read_pairs(&mut inputs, &options.test)?;
     let (model, training) = if options.pairs.is_empty() {
-        (options.patterns.load()?.0, None)
+        (options.patterns.load(context)?.0, None)
     } else {
         let (model, training) = train(options, &test, &mut inputs, &progress)?;
-        (Cow::Owned(model), Some(training))
+        (model.into(), Some(training))
     };
 
     progress.stage("testing");

@@ -14,7 +14,7 @@ pub use report::Summary;
 
 use crate::files::{Inputs, Outputs, Run};
 use crate::progress::Progress;
-use crate::{Error, InputOptions};
+use crate::{Context, Error, InputOptions};
 
 /// The options of `vulsmith mine`.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]
@@ -47,10 +47,12 @@ pub struct Options {
 }
 
 /// Writes the rows, and beside them the unlabelled functions and the advisories that gave none.
-pub fn run(options: &Options) -> Result<Summary, Error> {
+pub fn run(options: &Options, context: &Context) -> Result<Summary, Error> {
     let files_read = options.advisories.iter().collect_vec();
-    let outputs =
-        Outputs::around(Destination::for_rows(options.output.clone(), &files_read)?, &files_read)?;
+    let outputs = Outputs::around(
+        Destination::for_rows(options.output.clone(), &files_read)?.or_on(&context.shelf),
+        &files_read,
+    )?;
     let missed = outputs.main.beside("missed.jsonl", &files_read)?;
     let unlabelled = outputs.main.beside("unlabelled.jsonl", &files_read)?;
     // `^` and `$` match at each line, as they do in `git log --grep`.
@@ -58,9 +60,9 @@ pub fn run(options: &Options) -> Result<Summary, Error> {
         options.grep.as_ref().map(|grep| RegexBuilder::new(grep).multi_line(true).build());
     let pattern = pattern.transpose().map_err(|error| Error::usage(format!("--grep: {error}")))?;
 
-    let progress = Progress::new();
+    let progress = Progress::new(context);
     progress.stage("reading advisories");
-    let mut inputs = Inputs::new(&options.reading);
+    let mut inputs = Inputs::new(&options.reading, context);
     let advisories = Advisories::read(&options.advisories, &inputs.reading, &mut inputs.intake)?;
 
     progress.stage("mining");

@@ -1,6 +1,6 @@
 //! Experiment files, and the folder that is written.
 
-use std::fs::{self, File};
+use std::fs;
 
 use super::{DATA, RUN, sandbox, truthful};
 use crate::sandbox::{Sandbox, dataset};
@@ -75,10 +75,6 @@ fn every_ready_file_is_sound_and_looks_for_its_data_in_the_folder_given() {
 fn the_folder_is_guarded() {
     let sandbox = sandbox("seeds = 1");
     sandbox.run(RUN);
-    let lock = File::open(sandbox.path("out/store/version")).unwrap();
-    lock.lock().unwrap();
-    sandbox.assert_fails(RUN, 2, "another experiment is running in it");
-    lock.unlock().unwrap();
     sandbox.write("out/store/version", "vulsmith experiment store 2\n");
     sandbox.assert_fails(RUN, 2, "another release of vulsmith wrote it");
 

@@ -31,7 +31,7 @@ fn an_interrupted_llm_arm_fails_and_then_resumes_to_the_same_rows_and_cost() {
         sandbox.write_rows("pairs.jsonl", &[201, 500, 501, 502, 503].map(pair));
     }
 
-    resumed.assert_fails(RUN, 1, "1 of 4 cells failed");
+    resumed.assert_fails(RUN, 1, "1 of the cells failed");
     is_flaky.store(false, Ordering::Relaxed);
     assert_eq!(resumed.run(RUN)["trained_now"], 1);
     whole.run(RUN);

@@ -5,6 +5,7 @@ mod leaks;
 mod llm;
 #[cfg(unix)]
 mod scripts;
+mod shards;
 mod verdicts;
 
 use serde_json::{Value, json};

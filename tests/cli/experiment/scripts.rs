@@ -52,7 +52,7 @@ fn a_failing_cell_is_shown_stops_no_other_and_is_retried() {
     let sandbox = sandbox(PLAN);
     let fail = r#"if [ -e broken ] && [ "$4" = --seed=0 ] && grep -q items_3[0-9][0-9] "$1"; then echo '<no memory>'; exit 3; fi"#;
     detector(sandbox.write("broken", ""), fail);
-    sandbox.assert_fails(RUN, 1, "1 of 6 cells failed");
+    sandbox.assert_fails(RUN, 1, "1 of the cells failed");
 
     let report = report(&sandbox);
     let cause = report["failures"][0]["cause"].as_str().unwrap();
@@ -72,7 +72,7 @@ fn a_failing_cell_is_shown_stops_no_other_and_is_retried() {
 fn no_arm_helps_while_a_control_has_failed() {
     let sandbox = sandbox(PLAN);
     detector(&sandbox, r#"grep -q items_3[0-9][0-9] "$1" || exit 1"#);
-    sandbox.assert_fails(RUN, 1, "4 of 6 cells failed");
+    sandbox.assert_fails(RUN, 1, "4 of the cells failed");
     assert_eq!(report(&sandbox)["results"][0]["verdicts"][0]["verdict"], "can't tell");
 }
 
@@ -87,7 +87,7 @@ fn missing_programs_and_predictions_fail_their_own_cells() {
         command("absent", "'./absent'"),
         command("silent", "'true'")
     ));
-    sandbox.assert_fails(RUN, 1, "3 of 4 cells failed");
+    sandbox.assert_fails(RUN, 1, "3 of the cells failed");
 
     let report = report(&sandbox);
     let causes = [

@@ -27,7 +27,7 @@ const REQUIREMENT: &str = "a column of commits, such as `commit_id` or `commit_u
 
 pub(super) fn read(path: &Path, reading: &Reading) -> Result<Contents, Error> {
     let (columns, mut contents) = (Columns(&reading.columns), Contents::default());
-    let sha256 = table::read(path, &columns, &mut |entries| {
+    let sha256 = table::read(path, &reading.shelf, &columns, &mut |entries| {
         for entry in entries {
             match entry.cells().and_then(|cells| columns.advisories_in(cells)) {
                 Ok(found) => contents.found.extend(found),

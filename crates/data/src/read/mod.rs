@@ -43,7 +43,7 @@ pub(crate) fn read(
             }
             columns::row(cells, &file)
         };
-        table::read(path, &names, &mut |entries| {
+        table::read(path, &reading.shelf, &names, &mut |entries| {
             let mut batch = Vec::with_capacity(entries.len());
             for (entry, row) in
                 entries.iter().zip(entries.par_iter().map(to_row).collect::<Vec<_>>())

@@ -1,10 +1,12 @@
-//! Streams any container of records: JSON Lines, a JSON array, CSV, TSV, Parquet or SQLite.
+//! Streams any container of records: JSON Lines, a JSON array, CSV, TSV, Parquet, SQLite or a
+//! table in memory.
 
+mod arrow;
 pub(crate) mod cells;
 mod cvefixes;
 mod delimited;
 mod json;
-mod parquet;
+mod shelf;
 mod stream;
 
 use std::io::{self, BufRead};
@@ -12,6 +14,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+pub(crate) use self::arrow::HOLDS_JSON;
+pub use self::shelf::{Shelf, Table};
 pub(crate) use self::stream::Stream;
 pub use self::stream::sha256;
 use crate::Error;
@@ -27,7 +31,7 @@ pub type Cells = Map<String, Value>;
 
 /// A record as found. JSON is left as text, so that it can be parsed in parallel.
 pub struct Entry {
-    /// Its 1-based line; in Parquet and SQLite, its position.
+    /// Its 1-based line; in Parquet, SQLite and memory, its position.
     pub line: usize,
     content: Content,
 }
@@ -107,20 +111,26 @@ impl Batcher<'_> {
     }
 }
 
-/// Hands every record of the file at `path` to `receive`, and returns the file's SHA-256.
+/// Hands every record of the file at `path`, or of the table that `shelf` has under that name, to
+/// `receive`. Returns its SHA-256.
 pub fn read(
     path: &Path,
+    shelf: &Shelf,
     header: &dyn Header,
     receive: &mut dyn FnMut(Vec<Entry>) -> Result<(), Error>,
 ) -> Result<String, Error> {
     let mut batcher = Batcher { path, receive, batch: Vec::new(), size: 0 };
+    if let Some(table) = shelf.input(path) {
+        let sha256 = table.read(&mut batcher)?;
+        return batcher.flush().map(|()| sha256);
+    }
     let mut stream = Stream::open(path).map_err(unreadable(path))?;
     let start = stream.fill_buf().map_err(unreadable(path))?.trim_ascii_start();
     let is_sql = [&b"PRAGMA"[..], b"BEGIN TRANSACTION", b"CREATE TABLE"]
         .iter()
         .any(|word| start.starts_with(word));
     match (start, format_extension(path).as_str()) {
-        ([b'P', b'A', b'R', b'1', ..], _) => parquet::read(&mut batcher)?,
+        ([b'P', b'A', b'R', b'1', ..], _) => arrow::read_parquet(&mut batcher)?,
         (start, _) if start.starts_with(b"SQLite format 3") => cvefixes::read(&mut batcher)?,
         _ if is_sql => return Err(batcher.unusable(
             "this is an SQL dump, not a database; load it with `sqlite3 CVEfixes.db < DUMP.sql`",

@@ -3,23 +3,33 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use arrow_array::RecordBatch;
 use atomic_write_file::AtomicWriteFile;
 use same_file::is_same_file;
 
 use super::Format;
-use crate::Error;
 use crate::read::is_source;
+use crate::{Error, Shelf};
 
 /// A path that is safe to write.
 #[derive(Debug, Clone)]
-pub struct Destination(PathBuf);
+pub struct Destination {
+    path: PathBuf,
+    /// Where its rows go, if not to disk.
+    shelf: Option<Shelf>,
+}
 
 /// A finished file that is not yet in its place. If it is dropped, or the process dies, the
 /// destination stays as it was.
 #[must_use]
 pub struct Staged {
-    file: AtomicWriteFile,
+    content: Content,
     destination: Destination,
+}
+
+enum Content {
+    File(AtomicWriteFile),
+    Table(Vec<RecordBatch>),
 }
 
 impl Destination {
@@ -39,7 +49,7 @@ impl Destination {
         } else if folder.is_some_and(|folder| !folder.is_dir()) {
             "its folder does not exist"
         } else {
-            return Ok(Self(path));
+            return Ok(Self { path, shelf: None });
         };
         Err(Error::Refused { path, reason })
     }
@@ -47,7 +57,7 @@ impl Destination {
     /// As [`Self::new`], for rows: the extension must name a format.
     pub fn for_rows(path: PathBuf, inputs: &[&PathBuf]) -> Result<Self, Error> {
         let destination = Self::new(path, inputs)?;
-        Format::of(&destination.0)?;
+        Format::of(&destination.path)?;
         Ok(destination)
     }
 
@@ -60,14 +70,36 @@ impl Destination {
         Self::new(path, inputs)
     }
 
+    /// Sends its rows to `shelf`, if that has reserved its name.
+    pub fn or_on(self, shelf: &Shelf) -> Self {
+        Self { shelf: shelf.has_reserved(&self.path).then(|| shelf.clone()), ..self }
+    }
+
     /// The file beside this one whose name has `suffix` added.
     pub fn beside(&self, suffix: &str, inputs: &[&PathBuf]) -> Result<Self, Error> {
-        Self::new(self.0.with_added_extension(suffix), inputs)
+        Ok(Self {
+            shelf: self.shelf.clone(),
+            ..Self::new(self.path.with_added_extension(suffix), inputs)?
+        })
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
+    }
+
+    /// Whether its rows go to a [`Shelf`].
+    pub fn is_in_memory(&self) -> bool {
+        self.shelf.is_some()
+    }
+
+    /// A folder with room for as much as will be written.
+    pub(crate) fn scratch_folder(&self) -> PathBuf {
+        if self.is_in_memory() {
+            std::env::temp_dir()
+        } else {
+            Path::new(".").join(&self.path).with_file_name("")
+        }
     }
 
     /// Prepares a file of `bytes`.
@@ -79,22 +111,40 @@ impl Destination {
         &self,
         write: impl FnOnce(&mut AtomicWriteFile) -> io::Result<()>,
     ) -> Result<Staged, Error> {
-        let staged =
-            AtomicWriteFile::open(&self.0).and_then(|mut file| write(&mut file).map(|()| file));
+        let file =
+            AtomicWriteFile::open(&self.path).and_then(|mut file| write(&mut file).map(|()| file));
+        self.staged(file.map(Content::File))
+    }
+
+    pub(super) fn stage_batches(
+        &self,
+        batches: io::Result<Vec<RecordBatch>>,
+    ) -> Result<Staged, Error> {
+        self.staged(batches.map(Content::Table))
+    }
+
+    fn staged(&self, content: io::Result<Content>) -> Result<Staged, Error> {
         Ok(Staged {
-            file: staged.map_err(|source| self.failed(source))?,
+            content: content.map_err(|source| self.failed(source))?,
             destination: self.clone(),
         })
     }
 
     fn failed(&self, source: io::Error) -> Error {
-        Error::Write { path: self.0.clone(), source }
+        Error::Write { path: self.path.clone(), source }
     }
 }
 
 impl Staged {
     /// Puts the file in its place.
     pub fn commit(self) -> Result<(), Error> {
-        self.file.commit().map_err(|source| self.destination.failed(source))
+        match self.content {
+            Content::File(file) => file.commit().map_err(|source| self.destination.failed(source)),
+            Content::Table(batches) => {
+                let Destination { path, shelf } = self.destination;
+                shelf.expect("only a shelf is given batches").keep_output(path, batches);
+                Ok(())
+            }
+        }
     }
 }

@@ -35,7 +35,7 @@ impl Layout {
         }
         let kept = ours.columns.iter().filter(|(name, _)| name != "flaw_lines");
         let renamed = kept.map(|(name, kind)| {
-            (linevul_name(name), if name == "cwe" { Type::Text } else { *kind })
+            (linevul_name(name), if name == "cwe" { Type::Text } else { kind.clone() })
         });
         renamed.chain([("flaw_line", Type::Text), ("flaw_line_index", Type::Text)]).collect()
     }

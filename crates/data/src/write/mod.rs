@@ -1,8 +1,9 @@
-//! Writing rows as JSON Lines, CSV or Parquet.
+//! Writing rows as JSON Lines, CSV or Parquet, or to a table in memory.
 
+mod arrow;
 mod destination;
+pub(crate) mod heralds;
 mod layout;
-mod parquet;
 mod schema;
 
 use std::io::{self, BufWriter, Write};
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
@@ -48,11 +50,17 @@ impl Format {
 impl Destination {
     /// Prepares a file of `rows`, in the format that its name says.
     pub fn stage_rows(&self, rows: &[&Row]) -> Result<Staged, Error> {
-        if Format::of(self.path())? == Format::JsonLines {
-            return self.stage_lines(rows);
+        let mut schema = Schema::of_any_row();
+        let heralds = rows.iter().positions(|row| schema.include_row(row)).collect_vec();
+        if self.takes_lines() {
+            let mut bytes = 0;
+            let early = rows.iter().take_while(|row| {
+                bytes += serde_json::to_vec(row).map_or(0, |line| line.len());
+                bytes < heralds::WINDOW_BYTES
+            });
+            let order = heralds::order(rows.len(), early.count() + 1, &heralds);
+            return self.stage_lines(&order.into_iter().flat_map(|run| &rows[run]).collect_vec());
         }
-        let mut schema = Schema::default();
-        rows.iter().for_each(|row| schema.include_row(row));
         let batches =
             rows.chunks(BATCH_ROWS).map(|batch| Ok(batch.iter().map(|&row| row.clone()).collect()));
         self.stage_table(schema, Layout::Vulsmith, batches)
@@ -60,6 +68,17 @@ impl Destination {
 
     /// Prepares a JSON Lines file of `items`.
     pub fn stage_lines<T: Serialize + Sync>(&self, items: &[T]) -> Result<Staged, Error> {
+        if self.is_in_memory() {
+            let cells = |item| match serde_json::to_value(item) {
+                Ok(Value::Object(cells)) => cells,
+                _ => unreachable!("a line is an object of plain data"),
+            };
+            let (records, mut schema): (Vec<_>, _) =
+                (items.par_iter().map(cells).collect(), Schema::default());
+            records.iter().for_each(|cells| _ = schema.include_cells(cells));
+            let rows = records.into_par_iter().map(|cells| schema.values(cells)).collect();
+            return self.stage_arrow(&schema, [Ok(rows)].into_iter());
+        }
         self.stage_text(|writer| {
             items.chunks(BATCH_ROWS).try_for_each(|batch| write_lines(batch, writer))
         })
@@ -78,7 +97,8 @@ impl Destination {
         };
         let mut batches = batches.map(|rows| rows.map(to_values));
         match Format::of(self.path())? {
-            Format::Parquet => self.stage(|file| parquet::write(file, &schema, batches)),
+            _ if self.is_in_memory() => self.stage_arrow(&schema, batches),
+            Format::Parquet => self.stage(|file| arrow::write_parquet(file, &schema, batches)),
             Format::JsonLines => self.stage_text(|writer| {
                 let named = |values: Vec<Value>| {
                     schema.names().map(str::to_owned).zip(values).collect::<Cells>()
@@ -105,6 +125,21 @@ impl Destination {
                 writer.flush()
             }),
         }
+    }
+
+    /// Whether it is a file of JSON Lines.
+    pub(crate) fn takes_lines(&self) -> bool {
+        !self.is_in_memory() && matches!(Format::of(self.path()), Ok(Format::JsonLines))
+    }
+
+    fn stage_arrow(
+        &self,
+        schema: &Schema,
+        batches: impl Iterator<Item = io::Result<Vec<Vec<Value>>>>,
+    ) -> Result<Staged, Error> {
+        // Even a table with no rows needs one batch, to show its columns.
+        let batches = batches.pad_using(1, |_| Ok(Vec::new()));
+        self.stage_batches(batches.map_ok(|rows| arrow::batch(schema, &rows)).collect())
     }
 
     /// Prepares a file of text, compressed as its name says.

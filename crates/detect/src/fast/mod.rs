@@ -74,6 +74,10 @@ impl Scorer for Fitted {
         lines
     }
 
+    fn forget(&self) {
+        self.cache.clear();
+    }
+
     fn to_bytes(&self) -> Vec<u8> {
         postcard::to_stdvec(&self.stages).expect("a model has only plain data")
     }

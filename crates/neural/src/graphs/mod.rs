@@ -214,6 +214,10 @@ impl Scorer for Fitted {
         worst_lines(graph.lines().zip(blame.concat()))
     }
 
+    fn forget(&self) {
+        self.cache.clear();
+    }
+
     fn to_bytes(&self) -> Vec<u8> {
         pack(&(&self.words, self.network.values(), self.second_stage.as_ref().map(Weights::values)))
     }

@@ -73,7 +73,7 @@ proptest! {
         prop_assert!(functions_in(&text).iter().all(|function| text.contains(function)));
         let Ok(function) = Function::parse(&text) else { return Ok(()) };
         prop_assert_eq!(Defects::of(&function).parse_errors, function.errors());
-        let (host, Model { catalogue, localizer, .. }) = (Host::new(&function), Model::built_in());
+        let (host, Model { catalogue, localizer, .. }) = (Host::new(&function), &**Model::built_in());
         let candidates = catalogue.candidates(&host);
         prop_assert!(localizer.confidences(catalogue, &host, &candidates).iter().all(|p| (0.0..=1.0).contains(p)));
         for candidate in candidates {

@@ -118,12 +118,9 @@ impl Table {
             error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
         let name = culprit.trim_start_matches('-').split(' ').next().unwrap_or_default();
         let key = self.keys.get_key_value(name).or(self.keys.first_key_value());
-        let message = error.to_string();
-        let complaint =
-            message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
         Fault {
             span: key.map(|(key, _)| key.span()).unwrap_or_default(),
-            cause: complaint.replace(&culprit, name).split_whitespace().join(" "),
+            cause: crate::cli::complaint(error).replace(&culprit, name),
         }
     }
 }

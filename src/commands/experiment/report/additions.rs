@@ -6,8 +6,9 @@ use serde_json::Value;
 use vulsmith_hygiene::Diversity;
 
 use crate::Error;
-use crate::experiment::grid::{Entry, Grid};
+use crate::experiment::grid::Entry;
 use crate::experiment::samples::Sample;
+use crate::experiment::study::Plan;
 
 /// An arm or a control at one size. Counts are means over the seeds.
 #[derive(Serialize)]
@@ -43,10 +44,10 @@ impl<'e> Addition<'e> {
     /// One for each entry that adds rows, and the diversity of the real rows on the same axes.
     pub fn all_of(
         entries: &'e [Entry],
-        grid: &Grid,
+        plan: &Plan,
     ) -> Result<(Vec<Self>, Option<Diversity>), Error> {
         let entries = entries.iter().filter(|entry| entry.size > 0).collect_vec();
-        let diversities = diversities(&entries, grid)?;
+        let diversities = diversities(&entries, plan)?;
         let diversity = |name: &str| diversities.iter().find(|it| it.name == name).cloned();
         let addition = |entry: &'e Entry| {
             let batches = entry.batches.iter().flatten();
@@ -79,13 +80,13 @@ impl<'e> Addition<'e> {
     }
 }
 
-fn diversities(entries: &[&Entry], grid: &Grid) -> Result<Vec<Diversity>, Error> {
+fn diversities(entries: &[&Entry], plan: &Plan) -> Result<Vec<Diversity>, Error> {
     let first_batches = entries.iter().filter_map(|&it| Some((it, it.batches[0].as_ref().ok()?)));
     let rows: Vec<_> = first_batches
-        .map(|(entry, batch)| batch.read(grid.store).map(|rows| (name_of(entry), rows)))
+        .map(|(entry, batch)| batch.read(&plan.store).map(|rows| (name_of(entry), rows)))
         .try_collect()?;
     let added = rows.iter().map(|(name, rows)| (name.clone(), rows.iter().collect())).collect_vec();
-    let real = grid.setting.train.iter().filter(|_| !added.is_empty());
+    let real = plan.setting.train.iter().filter(|_| !added.is_empty());
     Ok(Diversity::of(&real.collect_vec(), &added))
 }
 

@@ -13,9 +13,10 @@ use vulsmith_hygiene::Diversity;
 
 use self::additions::Addition;
 use self::standings::{Judge, Standings};
-use super::grid::{Column, Entry, Grid};
+use super::grid::{Column, Entry};
 use super::patterns::Learnt;
 use super::setting::Account;
+use super::study::Plan;
 use crate::Error;
 
 const FORMAT_VERSION: u32 = 1;
@@ -64,13 +65,12 @@ impl fmt::Display for Failure<'_> {
 
 impl<'e> Findings<'e> {
     pub fn of(
-        grid: &Grid<'e>,
+        plan: &'e Plan,
         entries: &'e [Entry],
         columns: &'e [Column],
-        learnt: Option<&'e Learnt>,
         is_rehearsal: bool,
     ) -> Result<Self, Error> {
-        let Grid { design, setting, .. } = *grid;
+        let Plan { design, setting, learnt, .. } = plan;
         let detectors = design.detectors.iter().map(|it| it.name.as_str()).collect_vec();
         let named_columns = || detectors.iter().copied().zip(columns);
         let papers = setting.exam.papers(is_rehearsal);
@@ -95,7 +95,7 @@ impl<'e> Findings<'e> {
                 }));
             }
         }
-        let (additions, diversity) = Addition::all_of(entries, grid)?;
+        let (additions, diversity) = Addition::all_of(entries, plan)?;
         Ok(Self {
             format_version: FORMAT_VERSION,
             title: &design.title,
@@ -109,7 +109,7 @@ impl<'e> Findings<'e> {
             diversity,
             data: &setting.accounts,
             is_layout_normalised: design.normalises,
-            patterns: learnt,
+            patterns: learnt.as_ref(),
             detectors,
         })
     }
