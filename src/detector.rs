@@ -1,8 +1,10 @@
 //! Choosing a detector. `train`, `predict` and `experiment` share these options.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use vulsmith_data::Row;
 use vulsmith_detect::{Detector, Fast, Line, Prompted, Style};
 
 use crate::neural::{Network, Unavailable, Watcher};
@@ -10,6 +12,10 @@ use crate::{Context, DeviceKind, Interrupt, LlmOptions, LossOptions, NetworkOpti
 
 /// PrimeVul asks for the likeliest answer.
 const LLM_TEMPERATURE: f64 = 0.0;
+
+/// Generated flaws are a prior: worth much beside a hundred real ones, and harmful if they can
+/// outvote thousands.
+const PATTERN_WEIGHT: u32 = 500;
 
 /// The detectors. The three neural ones need the feature `neural`.
 #[derive(
@@ -55,6 +61,11 @@ pub struct DetectorOptions {
     #[arg(long, value_enum, default_value_t)]
     pub style: PromptStyle,
 
+    /// The rows of the `pattern` strategy count, all together, as at most this many real ones
+    /// [default: 500]
+    #[arg(long, value_name = "N")]
+    pub pattern_weight: Option<NonZeroU32>,
+
     /// How a neural detector is trained.
     #[command(flatten)]
     #[serde(flatten)]
@@ -99,6 +110,20 @@ impl DetectorOptions {
             DetectorKind::Transformer => neural(Network::Transformer),
             DetectorKind::Llm => Box::new(self.prompted(watcher.interrupt.clone())),
         }
+    }
+
+    /// How much each of `rows` counts. With no real flaw among them, there is nothing to outvote.
+    pub(crate) fn weights(&self, rows: &[&Row]) -> Vec<f32> {
+        let is_pattern = |row: &Row| row.strategy() == Some("pattern");
+        let flaws = rows.iter().filter(|row| row.is_vulnerable());
+        let generated = flaws.clone().filter(|row| is_pattern(row)).count();
+        let total = self.pattern_weight.map_or(PATTERN_WEIGHT, NonZeroU32::get);
+        let each = if generated == flaws.count() {
+            1.0
+        } else {
+            (total as f32 / generated as f32).min(1.0)
+        };
+        rows.iter().map(|row| if is_pattern(row) { each } else { 1.0 }).collect()
     }
 
     fn prompted(&self, interrupt: Interrupt) -> Prompted {

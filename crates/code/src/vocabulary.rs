@@ -103,7 +103,12 @@ impl Purpose {
             "exit" | "_exit" | "BUG" | "g_assert_not_reached" => return Self::Abort,
             "BUG_ON" => return Self::Assert,
             "access_ok" => return Self::Authorise,
-            _ if name.starts_with("trace_") || name.starts_with("pr_") => return Self::Log,
+            _ if name.starts_with("trace_")
+                || name.starts_with("pr_")
+                || name.ends_with("_err") =>
+            {
+                return Self::Log;
+            }
             _ if name.starts_with("RETURN") || name.starts_with("Throw") => return Self::Abort,
             _ => {}
         }

@@ -31,7 +31,7 @@ pub use near_copies::{NearCopies, Shingles};
 pub use pairs::{Pair, consecutive_pairs, recovered_pairs};
 pub use provenance::Provenance;
 pub use read::{integer, is_source, label};
-pub use row::{Label, Origin, Parent, Row};
+pub use row::{Evidence, Label, Origin, Parent, Row};
 pub use spool::Spool;
 pub use table::{Shelf, Table, sha256};
 pub use tally::Tally;

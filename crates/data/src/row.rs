@@ -68,9 +68,21 @@ pub struct Origin {
     /// The flaw that the data flow shows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weakness: Option<&'static str>,
+    /// Where it shows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
     /// The model that wrote it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub llm: Option<String>,
+}
+
+/// Why a generated function is vulnerable.
+#[derive(Debug, Clone, Serialize)]
+pub struct Evidence {
+    /// The value that has lost its safeguard, as the code spells it.
+    pub value: String,
+    /// The 1-based line that then goes wrong.
+    pub line: usize,
 }
 
 /// A function that a generated row was made from.

@@ -8,7 +8,7 @@ use crate::{Detector, Error, Scorer};
 
 /// A change to any detector's features or weights needs a new version.
 const FORMAT: FileFormat =
-    FileFormat { magic: b"vulsmith detector\n", version: 3, max_bytes: 2 << 30 };
+    FileFormat { magic: b"vulsmith detector\n", version: 4, max_bytes: 2 << 30 };
 
 /// A scorer with its threshold.
 pub struct Model {

@@ -29,6 +29,17 @@ impl Items {
         self.features.push(Feature { id: (hash >> 32) as u32, value });
     }
 
+    /// The same items, with what `change` makes of each feature.
+    pub(crate) fn filter_map(&self, change: impl Fn(Feature) -> Option<Feature>) -> Self {
+        let mut changed =
+            Self { features: Vec::with_capacity(self.features.len()), starts: Vec::new() };
+        for (class, features) in self.iter() {
+            changed.starts.push((class, changed.features.len()));
+            changed.features.extend(features.iter().copied().filter_map(&change));
+        }
+        changed
+    }
+
     /// Each item's class and features.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &[Feature])> {
         let ends = self.starts.iter().skip(1).map(|&(_, start)| start).chain([self.features.len()]);

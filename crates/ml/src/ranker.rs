@@ -13,19 +13,29 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Feature, Items};
 
-const LINEAR_BITS: u32 = 18;
-const EMBEDDING_BITS: u32 = 15;
+/// The hidden units of one member. A slot's weights for all members then fill one cache line.
 const WIDTH: usize = 16;
 const MEMBERS: usize = 4;
+const UNITS: usize = MEMBERS * WIDTH;
 
-const EPOCHS: usize = 2;
-const LEARNING_RATE: f32 = 0.04;
-const INITIAL_SPREAD: f32 = 0.02;
+/// The hidden layer has this many slots for each list, up to a limit, so a small model is a small file.
+const SLOTS_PER_LIST: usize = 32;
+const MOST_SLOTS: usize = 1 << 17;
+const LINEAR_SLOTS_PER_SLOT: usize = 8;
 
-/// Starting AdaGrad's sums above zero slows rare features down, which is the only regulariser.
-const INITIAL_SQUARES: f32 = 2.0;
+const EPOCHS: usize = 3;
+const LINEAR_RATE: f32 = 0.025;
+const HIDDEN_RATE: f32 = 0.015;
+const INITIAL_SPREAD: f32 = 0.01;
 
-/// Weights are rounded to this many steps a unit, so that a stored model compresses well.
+/// Starting AdaGrad's sums above zero slows rare features down.
+const INITIAL_SQUARES: f32 = 1.0;
+
+/// The share of features that each list is shown without. It lacks the same ones in every item, so
+/// that the gaps do not tell items apart.
+const DROPOUT: f32 = 0.4;
+
+/// Weights are stored in whole steps, this many a unit.
 const WEIGHT_STEPS: f32 = 256.0;
 
 /// Items whose gradient is smaller than this are not worth an update.
@@ -45,134 +55,154 @@ pub struct Ranking {
 /// A learnt scoring function: the mean of several networks, joined into one wide one. The mean
 /// ranks a little better than any of them, and depends much less on the seed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Ranker(Network<{ MEMBERS * WIDTH }>);
+pub struct Ranker {
+    /// The sum of the members' weights.
+    linear: Vec<i16>,
+    embeddings: Vec<i8>,
+}
 
 impl Ranker {
     /// Learns from `lists` by AdaGrad.
     pub fn fit(lists: &[Ranking], seed: u64) -> Self {
+        let slots = (lists.len().max(32) * SLOTS_PER_LIST).min(MOST_SLOTS);
         let members: Vec<_> = (0..MEMBERS as u64)
             .into_par_iter()
-            .map(|member| Trainer::train(lists, seed, member))
+            .map(|member| Member::train(lists, slots, seed, member))
             .collect();
-        let stored = |weight: f32| (weight * WEIGHT_STEPS).round() / WEIGHT_STEPS / MEMBERS as f32;
-        let linear = (0..1 << LINEAR_BITS)
-            .map(|slot| members.iter().map(|member| stored(member.linear[slot])).sum());
-        let embeddings = (0..1 << EMBEDDING_BITS).flat_map(|slot| {
-            members.iter().flat_map(move |member| member.embedding(slot).map(stored))
+        let steps = |weight: f32| (weight * WEIGHT_STEPS).round();
+        let linear = (0..slots * LINEAR_SLOTS_PER_SLOT)
+            .map(|slot| steps(members.iter().map(|it| it.linear[slot].weights[0]).sum()) as i16);
+        let embeddings =
+            (0..slots).flat_map(|slot| members.iter().map(move |it| it.embeddings[slot]));
+        // What was never learnt is only noise.
+        let embeddings = embeddings.flat_map(|Slot { weights, squares }| {
+            weights.map(|weight| if squares > INITIAL_SQUARES { steps(weight) as i8 } else { 0 })
         });
-        Self(Network { linear: linear.collect(), embeddings: embeddings.collect() })
+        Self { linear: linear.collect(), embeddings: embeddings.collect() }
     }
 
     /// The score of each item.
     pub fn scores(&self, items: &Items) -> Vec<f32> {
-        self.0.scores(items)
-    }
-}
-
-/// Weights for a hidden layer of `UNITS` units.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Network<const UNITS: usize> {
-    linear: Vec<f32>,
-    embeddings: Vec<f32>,
-}
-
-impl<const UNITS: usize> Network<UNITS> {
-    fn scores(&self, items: &Items) -> Vec<f32> {
+        let (embeddings, _) = self.embeddings.as_chunks::<UNITS>();
         let score = |(class, features): (u32, &[Feature])| {
-            let linear: f32 =
-                features.iter().map(|f| self.linear[linear_slot(class, f)] * f.value).sum();
-            let hidden = self.hidden(features);
-            linear + (0..UNITS).map(|unit| hidden[unit].max(0.0) * vote(unit)).sum::<f32>()
+            let (mut linear, mut hidden) = (0.0, [0.0; UNITS]);
+            for feature in features {
+                let own = self.linear.get(slot(in_class(feature, class), self.linear.len()));
+                linear += own.map_or(0.0, |&weight| f32::from(weight) * feature.value);
+                let shared =
+                    embeddings.get(slot(feature.id, embeddings.len())).unwrap_or(&[0; UNITS]);
+                for (sum, &weight) in hidden.iter_mut().zip(shared) {
+                    *sum += f32::from(weight) * feature.value;
+                }
+            }
+            (linear + votes(&hidden)) / (WEIGHT_STEPS * MEMBERS as f32)
         };
-        items.iter().map(score).collect()
-    }
-
-    fn hidden(&self, features: &[Feature]) -> [f32; UNITS] {
-        let mut sums = [0.0; UNITS];
-        for feature in features {
-            sums.iter_mut()
-                .zip(self.embedding(embedding_slot(feature)))
-                .for_each(|(sum, weight)| *sum += weight * feature.value);
-        }
-        sums
-    }
-
-    fn embedding(&self, slot: usize) -> &[f32; UNITS] {
-        &self.embeddings.as_chunks().0[slot]
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || items.iter().map(score).collect(),
+        )
     }
 }
 
-/// A network in training, with AdaGrad's sum of squared gradients for each of its slots.
-struct Trainer {
-    network: Network<WIDTH>,
-    linear_squares: Vec<f32>,
-    embedding_squares: Vec<f32>,
+/// Weights in training, with AdaGrad's sum of squared gradients.
+#[derive(Clone, Copy)]
+struct Slot<const N: usize> {
+    weights: [f32; N],
+    squares: f32,
 }
 
-impl Trainer {
-    fn train(lists: &[Ranking], seed: u64, member: u64) -> Network<WIDTH> {
+impl<const N: usize> Slot<N> {
+    /// `slopes` include the learning rate.
+    fn descend(&mut self, gradient: f32, slopes: [f32; N]) {
+        self.squares += gradient * gradient;
+        let step = gradient / self.squares.sqrt();
+        self.weights.iter_mut().zip(slopes).for_each(|(weight, slope)| *weight -= step * slope);
+    }
+}
+
+/// One network in training.
+struct Member {
+    linear: Vec<Slot<1>>,
+    embeddings: Vec<Slot<WIDTH>>,
+}
+
+impl Member {
+    fn train(lists: &[Ranking], slots: usize, seed: u64, number: u64) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
-        random.set_stream(member);
-        let embeddings = (0..WIDTH << EMBEDDING_BITS)
-            .map(|_| random.random_range(-INITIAL_SPREAD..INITIAL_SPREAD));
-        let mut trainer = Self {
-            network: Network {
-                linear: vec![0.0; 1 << LINEAR_BITS],
-                embeddings: embeddings.collect(),
-            },
-            linear_squares: vec![INITIAL_SQUARES; 1 << LINEAR_BITS],
-            embedding_squares: vec![INITIAL_SQUARES; 1 << EMBEDDING_BITS],
+        random.set_stream(number);
+        let squares = INITIAL_SQUARES;
+        let noise = |_| Slot {
+            weights: from_fn(|_| random.random_range(-INITIAL_SPREAD..INITIAL_SPREAD)),
+            squares,
+        };
+        let mut member = Self {
+            linear: vec![Slot { weights: [0.0], squares }; slots * LINEAR_SLOTS_PER_SLOT],
+            embeddings: (0..slots).map(noise).collect(),
         };
         let mut order: Vec<&Ranking> = lists.iter().collect();
         for _ in 0..EPOCHS {
             order.shuffle(&mut random);
-            order.iter().for_each(|list| trainer.learn_from(list));
+            order.iter().for_each(|list| member.learn_from(list, random.random::<u32>() | 1));
         }
-        trainer.network
+        member
     }
 
-    fn learn_from(&mut self, list: &Ranking) {
-        let gradients = gradients(&self.network.scores(&list.items), &list.is_right);
-        for ((class, features), gradient) in list.items.iter().zip(gradients) {
-            if (gradient * list.weight).abs() >= NEGLIGIBLE {
-                self.descend(class, features, gradient * list.weight);
+    /// The odd number `shuffler` decides which features are dropped.
+    fn learn_from(&mut self, list: &Ranking, shuffler: u32) {
+        let shown = list.items.filter_map(|Feature { id, value }| {
+            let is_kept = id.wrapping_mul(shuffler) >= (DROPOUT * u32::MAX as f32) as u32;
+            is_kept.then_some(Feature { id, value: value / (1.0 - DROPOUT) })
+        });
+        let (scores, hidden): (Vec<_>, Vec<_>) =
+            shown.iter().map(|(class, it)| self.score(class, it)).unzip();
+        let gradients = gradients(&scores, &list.is_right).into_iter().map(|it| it * list.weight);
+        let (linear_slots, slots) = (self.linear.len(), self.embeddings.len());
+        for (((class, features), hidden), gradient) in shown.iter().zip(hidden).zip(gradients) {
+            if gradient.abs() < NEGLIGIBLE {
+                continue;
+            }
+            let slopes =
+                from_fn(|unit| if hidden[unit] > 0.0 { HIDDEN_RATE * vote(unit) } else { 0.0 });
+            for feature in features {
+                let gradient = gradient * feature.value;
+                self.linear[slot(in_class(feature, class), linear_slots)]
+                    .descend(gradient, [LINEAR_RATE]);
+                self.embeddings[slot(feature.id, slots)].descend(gradient, slopes);
             }
         }
     }
 
-    fn descend(&mut self, class: u32, features: &[Feature], gradient: f32) {
-        let hidden = self.network.hidden(features);
-        let slopes: [f32; WIDTH] =
-            from_fn(|unit| if hidden[unit] > 0.0 { vote(unit) } else { 0.0 });
+    /// An item's score, and its hidden layer.
+    fn score(&self, class: u32, features: &[Feature]) -> (f32, [f32; WIDTH]) {
+        let (mut linear, mut hidden) = (0.0, [0.0; WIDTH]);
         for feature in features {
-            let gradient = gradient * feature.value;
-            let step = |squares: &mut f32| {
-                *squares += gradient * gradient;
-                LEARNING_RATE * gradient / squares.sqrt()
-            };
-            let (linear, embedding) = (linear_slot(class, feature), embedding_slot(feature));
-            self.network.linear[linear] -= step(&mut self.linear_squares[linear]);
-            let step = step(&mut self.embedding_squares[embedding]);
-            for (weight, slope) in
-                self.network.embeddings[embedding * WIDTH..].iter_mut().zip(slopes)
-            {
-                *weight -= step * slope;
-            }
+            linear += self.linear[slot(in_class(feature, class), self.linear.len())].weights[0]
+                * feature.value;
+            let shared = self.embeddings[slot(feature.id, self.embeddings.len())].weights;
+            hidden.iter_mut().zip(shared).for_each(|(sum, weight)| *sum += weight * feature.value);
         }
+        (linear + votes(&hidden), hidden)
     }
+}
+
+#[inline(always)]
+fn votes(hidden: &[f32]) -> f32 {
+    hidden.iter().enumerate().map(|(unit, sum)| sum.max(0.0) * vote(unit)).sum()
 }
 
 /// Half the hidden units count for an item, and half against.
 fn vote(unit: usize) -> f32 {
-    if unit.is_multiple_of(2) { 0.75 } else { -0.75 }
+    if unit.is_multiple_of(2) { 3.0 } else { -3.0 }
 }
 
-fn linear_slot(class: u32, feature: &Feature) -> usize {
-    ((feature.id ^ class).wrapping_mul(0x9E37_79B1) >> (u32::BITS - LINEAR_BITS)) as usize
+/// The id of `feature` as items of `class` have it.
+fn in_class(feature: &Feature, class: u32) -> u32 {
+    (feature.id ^ class).wrapping_mul(0x9E37_79B1)
 }
 
-fn embedding_slot(feature: &Feature) -> usize {
-    (feature.id >> (u32::BITS - EMBEDDING_BITS)) as usize
+/// Which of `count` slots the well-mixed `id` has.
+fn slot(id: u32, count: usize) -> usize {
+    ((u64::from(id) * count as u64) >> u32::BITS) as usize
 }
 
 /// The logarithm of each score's share of the softmax.

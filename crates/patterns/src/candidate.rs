@@ -9,6 +9,8 @@ use vulsmith_code::{
 pub struct Host<'f> {
     /// Its tree.
     pub function: &'f Function<'f>,
+    /// Its control and data flow.
+    pub flow: Flow<'f>,
     /// What keeps it safe.
     pub safeguards: Safeguards<'f>,
     /// What its edits would give.
@@ -18,8 +20,9 @@ pub struct Host<'f> {
 impl<'f> Host<'f> {
     /// Analyses `function`.
     pub fn new(function: &'f Function<'f>) -> Self {
-        let safeguards = Safeguards::new(function, &Flow::new(function));
-        Self { function, safeguards, outcomes: Outcomes::new(function.tokens()) }
+        let flow = Flow::new(function);
+        let safeguards = Safeguards::new(function, &flow);
+        Self { function, flow, safeguards, outcomes: Outcomes::new(function.tokens()) }
     }
 }
 

@@ -9,10 +9,10 @@ use crate::{ByStatement, Catalogue, Localizer, SiteRanker, StatementScorer};
 
 /// The version is that of the file's layout, and of the features that its weights refer to.
 const PLAIN: FileFormat =
-    FileFormat { magic: b"vulsmith patterns\n", version: 1, max_bytes: 64 << 20 };
+    FileFormat { magic: b"vulsmith patterns\n", version: 3, max_bytes: 64 << 20 };
 
 /// A plain model, and then a [`StatementScorer`].
-const WITH_SCORER: FileFormat = FileFormat { version: 2, max_bytes: 2 << 30, ..PLAIN };
+const WITH_SCORER: FileFormat = FileFormat { version: 4, max_bytes: 2 << 30, ..PLAIN };
 
 static BUILT_IN: LazyLock<Arc<Model>> = LazyLock::new(|| {
     Model::from_bytes(Model::BUILT_IN_BYTES).expect("a test opens the built-in model").into()
@@ -36,11 +36,11 @@ pub enum ModelError {
     /// It is some other file.
     #[error("it is not a model that `vulsmith learn` wrote")]
     NotAModel,
-    /// A later release wrote it.
+    /// Another release wrote it.
     #[error(
-        "it has format version {0}, and this release reads up to {latest}; upgrade vulsmith", latest = WITH_SCORER.version
+        "it has format version {0}, which this release does not read; upgrade vulsmith, or learn it again"
     )]
-    TooNew(u32),
+    Version(u32),
     /// It was cut short or altered.
     #[error("it is damaged; copy or learn it again")]
     Damaged,
@@ -54,7 +54,7 @@ impl From<Unreadable> for ModelError {
         match cause {
             Unreadable::Foreign => Self::NotAModel,
             Unreadable::Version(0) | Unreadable::Damaged => Self::Damaged,
-            Unreadable::Version(later) => Self::TooNew(later),
+            Unreadable::Version(other) => Self::Version(other),
         }
     }
 }

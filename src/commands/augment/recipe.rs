@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use vulsmith_augment::llm::{Method, Projection};
+use vulsmith_augment::llm::Projection;
 use vulsmith_augment::{
     Corpus, Generated, Oversample, Plan, RejectedReply, RewriteStrategy, Strategy, generate,
     twin_rows,
@@ -144,9 +144,7 @@ impl Recipe {
             }
             StrategyKind::Rewrite => run(&RewriteStrategy),
             StrategyKind::Oversample => run(&Oversample),
-            StrategyKind::Mutation => ask(Method::Mutation)?,
-            StrategyKind::Injection => ask(Method::Injection)?,
-            StrategyKind::Extension => ask(Method::Extension)?,
+            asking => ask(asking.method().expect("the other strategies use an LLM"))?,
         };
         let Generated { mut rows, hosts_tried, skipped, rejected, rejected_replies, .. } =
             generated;

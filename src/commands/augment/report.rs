@@ -112,6 +112,7 @@ pub(super) fn as_diff(row: &Row, corpus: &Corpus) -> String {
         origin["pattern"].as_str().map(str::to_owned),
         origin["weakness"].as_str().map(str::to_owned),
         row.cwes().next().map(|cwe| format!("CWE-{cwe}")),
+        origin["evidence"]["value"].as_str().map(|value| format!("`{value}`")),
         flaw_lines.map(|lines| format!("flaw on line {}", lines.iter().join(", "))),
     ];
     let host = row.parent_hashes().next().and_then(|hash| corpus.find(hash));

@@ -108,7 +108,8 @@ impl Trainer {
             }
             Learner::BuiltIn(options, _) => {
                 let detector = self.detector(plan, jobs[0].detector, options);
-                let score: Score = &|_, task| fit_and_score(detector, task);
+                let score: Score =
+                    &|_, task| fit_and_score(detector, &options.weights(task.train), task);
                 if options.detector != DetectorKind::Fast {
                     return in_turn(score);
                 }
@@ -139,9 +140,9 @@ impl Trainer {
     }
 }
 
-fn fit_and_score(detector: &dyn Detector, task: &Task) -> Result<Vec<f64>, Error> {
+fn fit_and_score(detector: &dyn Detector, weights: &[f32], task: &Task) -> Result<Vec<f64>, Error> {
     let &Task { train: rows, valid, test, seed } = task;
-    let training = Training { rows, valid: Some(valid), seed, ..Training::default() };
+    let training = Training { rows, weights: Some(weights), valid: Some(valid), seed };
     let (model, _) = train(detector, &training).map_err(Error::usage)?;
     model.scores(test.iter().copied()).map_err(Error::usage)
 }

@@ -1,5 +1,6 @@
 //! The ways to make a row.
 
+mod lengths;
 pub mod llm;
 mod oversample;
 mod pattern;

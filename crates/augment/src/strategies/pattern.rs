@@ -1,11 +1,11 @@
 //! VulGen: undoes, in a benign function, the kind of thing that real fixes do.
 
 use itertools::Itertools;
-use rand::seq::SliceRandom;
 use vulsmith_code::{Function, Weakness};
-use vulsmith_data::{Label, Origin, Tally};
-use vulsmith_patterns::{self as patterns, Candidate, Catalogue, Localizer};
+use vulsmith_data::{Evidence, Label, Origin, Tally};
+use vulsmith_patterns::{self as patterns, Candidate, Catalogue, Localizer, Rule};
 
+use super::lengths::matched_order;
 use super::{Draft, Skip, Strategy, Task, Tasks};
 use crate::{Corpus, Host, Plan, Sink};
 
@@ -61,6 +61,17 @@ impl<'m> PatternStrategy<'m> {
         let cwe =
             exposure.weakness.map(Weakness::cwe).or_else(|| rules().find_map(|rule| rule.cwe));
 
+        let shown = exposure.evidence().map(|(value, at)| (value, edited.line_of(at)));
+        // A reliable pattern is its own evidence, of a flaw where it applies.
+        let by_pattern = || {
+            let line = flaw_lines.first().filter(|_| rules().any(Rule::is_reliable))?;
+            Some((candidate.site.first_place()?, *line))
+        };
+        let evidence = shown.or_else(by_pattern).map(|(value, line)| Evidence {
+            value: value.text().split_whitespace().join(" "),
+            line,
+        });
+
         let mut row = host.row.sibling(edited.text, Label::Vulnerable);
         row.func_after = Some(host.text.to_owned());
         row.set("flaw_lines", flaw_lines);
@@ -69,6 +80,7 @@ impl<'m> PatternStrategy<'m> {
             pattern: rules().next().map(|rule| rule.shape.to_string()),
             confidence: Some((confidence * 1e4).round() / 1e4),
             weakness: exposure.weakness.map(Into::into),
+            evidence,
             ..Origin::default()
         };
         Draft { row, origin }
@@ -83,9 +95,7 @@ impl Strategy for PatternStrategy<'_> {
     fn choose<'c>(&'c self, corpus: &'c Corpus, plan: Plan, skipped: &mut Tally) -> Tasks<'c> {
         let (hosts, set_aside) = corpus.benign();
         skipped.add_all(set_aside);
-        let mut hosts = hosts.to_vec();
-        hosts.shuffle(&mut plan.random());
-        Box::new(hosts.into_iter().map(Task::from))
+        Box::new(matched_order(hosts, corpus, plan.random()).into_iter().map(Task::from))
     }
 
     fn generate(&self, Task { host, .. }: Task, sink: &mut Sink) -> Result<(), Skip> {

@@ -65,7 +65,7 @@ fn uses_of_tested_values<'f>(guard: &Guard<'_, 'f>) -> Uses<'f> {
                 Test::Zero => without_zero_test(guard, access).filter(|_| seen.is_direct),
                 Test::Range => without_bound(guard, access, seen.origin, seen.is_direct),
                 Test::Equality | Test::Bits => {
-                    unvalidated(guard, access).filter(|_| seen.is_direct && access.role.is_hazard())
+                    unvalidated(guard, access).filter(|_| seen.is_direct)
                 }
             };
             // Harmless uses must leave room for a harmful one.
@@ -87,12 +87,12 @@ fn is_compared(access: &Access) -> bool {
 
 /// What goes wrong at `access` if the tested value may be zero.
 fn without_zero_test(guard: &Guard, access: &Access) -> Option<Weakness> {
-    if !guard.holds_at(access) || guard.response == Response::Asserts {
+    if !guard.holds_at(access) || guard.response == Response::Asserts || guard.is_a_choice() {
         return None;
     }
     let is_allocated = guard.source_purpose() == Some(Purpose::Allocate);
     match access.role {
-        Role::Dereferenced => Some(Weakness::NullDereference),
+        Role::Dereferenced => (!guard.comes_too_late()).then_some(Weakness::NullDereference),
         Role::Divisor => Some(Weakness::DivisionByZero),
         Role::Passed | Role::Read
             if is_allocated
@@ -102,7 +102,7 @@ fn without_zero_test(guard: &Guard, access: &Access) -> Option<Weakness> {
             Some(Weakness::NullDereference)
         }
         _ if is_subtracted_from(access) && access.role.is_hazard() => Some(Weakness::OutOfBounds),
-        Role::Passed | Role::Size if guard.source.is_none() => unvalidated(guard, access),
+        Role::Size if guard.source.is_none() => unvalidated(guard, access),
         _ => None,
     }
 }
@@ -118,17 +118,18 @@ fn without_bound(guard: &Guard, access: &Access, origin: u64, is_direct: bool) -
     let may_be_equal = guard.operand.core.operator().ends_with('=') == guard.holds_at(access);
     match access.role {
         // An assertion only states what its author believes cannot happen.
-        role if guard.response == Response::Asserts
-            && (limits_a_type || !matches!(role, Role::Index | Role::Size)) =>
-        {
-            None
-        }
+        _ if guard.response == Response::Asserts => None,
         Role::Divisor if !is_capped && is_direct && !(lesser.is_zero() && may_be_equal) => {
             Some(Weakness::DivisionByZero)
         }
         _ if !is_capped && !is_kept_positive => None,
         Role::Index | Role::Size | Role::Bound | Role::Computed if limits_a_type => {
             Some(Weakness::IntegerOverflow)
+        }
+        // A plain allocation that is too large only fails.
+        Role::Size if is_allocated_amount(access) => {
+            let can_wrap = access.place.parent().is_some_and(|it| it.kind() == Kind::Binary);
+            (is_capped && can_wrap).then_some(Weakness::IntegerOverflow)
         }
         Role::Index | Role::Size => Some(Weakness::OutOfBounds),
         Role::Dereferenced if is_direct => Some(Weakness::OutOfBounds),
@@ -141,11 +142,17 @@ fn without_bound(guard: &Guard, access: &Access, origin: u64, is_direct: bool) -
     }
 }
 
-/// A value that the check refuses as invalid is used, though not visibly in a dangerous way.
+/// A value that the check refuses as invalid is used where a wrong one is dangerous.
 fn unvalidated(guard: &Guard, access: &Access) -> Option<Weakness> {
-    let is_consumed = !matches!(access.role, Role::Tested | Role::Dereferenced | Role::Released);
-    (guard.response == Response::Fails && is_consumed && access.step != guard.check.step)
+    let is_dangerous =
+        matches!(access.role, Role::Index | Role::Size | Role::Divisor | Role::Shift);
+    (guard.response == Response::Fails && is_dangerous && access.step != guard.check.step)
         .then_some(Weakness::UnvalidatedInput)
+}
+
+fn is_allocated_amount(access: &Access) -> bool {
+    let call = access.place.ancestors().find(|node| node.kind() == Kind::Call);
+    call.is_some_and(|call| call.purpose() == Purpose::Allocate)
 }
 
 fn is_subtracted_from(access: &Access) -> bool {
@@ -181,9 +188,11 @@ fn read_of_input<'f>(guard: &Guard<'_, 'f>) -> Option<Protected<'f>> {
 /// A check that a call worked, or that the caller is allowed, protects whatever is done next.
 fn work_after_failure<'f>(guard: &Guard<'_, 'f>) -> Option<Protected<'f>> {
     let is_refusal = guard.response == Response::Fails && guard.check.statement.kind() == Kind::If;
-    let call = guard.source.filter(|_| is_refusal && guard.tests_status())?;
+    let call =
+        guard.source.filter(|_| is_refusal && guard.tests_status() && !guard.is_a_choice())?;
     let weakness = match call.purpose() {
         Purpose::Authorise => Weakness::MissingAuthorisation,
+        Purpose::Scan | Purpose::Validate => return None,
         _ => Weakness::UncheckedResult,
     };
     let is_work = |access: &&Access| {
@@ -202,5 +211,9 @@ fn work_after_failure<'f>(guard: &Guard<'_, 'f>) -> Option<Protected<'f>> {
     };
     let work = || guard.covered().take(NEARBY).filter(is_work);
     let access = work().find(is_output).or_else(|| work().next())?;
+    // Where negative results go on and the others leave, it is success that leaves.
+    if guard.ordered_sides(access).is_some_and(|(lesser, _)| !lesser.is_zero()) {
+        return None;
+    }
     Some(Protected { node: access.place, role: access.role, weakness: Some(weakness) })
 }

@@ -80,7 +80,25 @@ fn detour(safeguard: &Safeguard) -> Option<Span> {
     if safe_when { branches.otherwise } else { Some(branches.then) }.map(Node::span)
 }
 
-impl Exposure<'_, '_> {
+impl<'f> Exposure<'_, 'f> {
+    /// The value that is left without its safeguard, and the position of the use that shows the flaw.
+    pub fn evidence(&self) -> Option<(Node<'f>, usize)> {
+        let used = *self
+            .uses
+            .iter()
+            .find(|used| used.weakness.is_some() && used.weakness == self.weakness)?;
+        let protects =
+            |safeguard: &&&Safeguard| safeguard.protects.iter().any(|it| std::ptr::eq(it, used));
+        let safeguard = self.disabled.iter().find(protects)?;
+        let is_about_a_call = matches!(used.weakness, Some(Weakness::MissingAuthorisation | Weakness::UncheckedResult));
+        let value = match safeguard.mechanism {
+            Mechanism::Guard { operand, .. } if is_about_a_call => operand.subject(),
+            _ if used.node.is_place() => used.node,
+            _ => safeguard.node.first_place().unwrap_or(safeguard.node),
+        };
+        Some((value, used.node.span().start))
+    }
+
     /// The positions of the exposed uses that show the flaw, nearest first.
     pub fn flaw_sites(&self) -> impl Iterator<Item = usize> {
         let flawed = self

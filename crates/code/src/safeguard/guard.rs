@@ -97,6 +97,25 @@ impl<'a, 'f> Guard<'a, 'f> {
             .is_some_and(|name| has_word(name, &["tcheck"]))
     }
 
+    /// Whether both outcomes have their own work, so that neither is a mistake.
+    pub fn is_a_choice(&self) -> bool {
+        self.check.statement.branches().is_some_and(|it| it.otherwise.is_some())
+            && self.response != Response::Fails
+    }
+
+    /// Whether the tested pointer has already been followed, on every way here.
+    pub fn comes_too_late(&self) -> bool {
+        let (step, pointer) = (self.check.step, self.operand.subject().hash());
+        let earlier = self.flow.accesses_before(step).iter().rev().take(HORIZON);
+        let since_set = earlier.filter(|it| it.place.hash() == pointer);
+        let mut since_set = since_set
+            .take_while(|it| !matches!(it.role, Role::Defined | Role::Addressed | Role::Tested));
+        let is_set_here = self.flow.accesses_of(step).iter().any(|it| it.role == Role::Defined);
+        !is_set_here
+            && since_set
+                .any(|it| it.role == Role::Dereferenced && self.flow.dominates(it.step, step))
+    }
+
     /// What the tested call does, if a call is tested.
     pub fn source_purpose(&self) -> Option<Purpose> {
         self.source.map(Node::purpose)

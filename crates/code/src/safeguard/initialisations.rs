@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::watch::{HORIZON, NEARBY};
 use super::{Mechanism, Protected, Safeguard, Weakness};
-use crate::vocabulary::{Purpose, allocates_zeroed};
+use crate::vocabulary::{Purpose, allocates_zeroed, has_word};
 use crate::{Access, Flow, Function, Kind, Local, Node, Role, StepId};
 
 /// How many steps are searched for a read of an unset variable.
@@ -102,13 +102,8 @@ fn first_read<'f>(
     };
     // A structure that is handed over untouched is there for the callee to fill.
     let is_untouched = |access: &Access| {
-        let mut between = flow
-            .accesses_before(access.step)
-            .iter()
-            .rev()
-            .take_while(|other| other.step > definition.step)
-            .take(HORIZON);
-        !between.any(|other| other.place.hash() == access.place.hash() && only_sets_a_part(other))
+        !between(flow, definition, access)
+            .any(|other| other.place.hash() == access.place.hash() && only_sets_a_part(other))
     };
     for visited in 0..MOST_STEPS {
         let step = *queue.get(visited)?;
@@ -123,15 +118,47 @@ fn first_read<'f>(
                     && matches!(access.role, Role::Addressed | Role::Passed)
                     && is_untouched(access) => {}
             Some(access) => {
-                return Some(Protected {
-                    node: access.place,
-                    role: access.role,
-                    weakness: Some(Weakness::Uninitialised),
-                });
+                let shows = if is_aggregate { reads_unset_part } else { is_usually_set };
+                let weakness = shows(flow, definition, access).then_some(Weakness::Uninitialised);
+                return Some(Protected { node: access.place, role: access.role, weakness });
             }
         }
     }
     None
+}
+
+/// The accesses after `definition` and before `read`.
+fn between<'a, 'f>(
+    flow: &'a Flow<'f>,
+    definition: &Access,
+    read: &Access,
+) -> impl Iterator<Item = &'a Access<'f>> {
+    let first = definition.step;
+    flow.accesses_before(read.step).iter().rev().take_while(move |it| it.step > first).take(HORIZON)
+}
+
+/// Whether some other way to `read` sets the variable. If none does, it is wrong on every run.
+fn is_usually_set(flow: &Flow, definition: &Access, read: &Access) -> bool {
+    between(flow, definition, read).any(|it| {
+        it.place.hash() == read.place.hash() && matches!(it.role, Role::Defined | Role::Addressed)
+    })
+}
+
+/// Whether `read` sends the whole of a structure out, or takes a part that has not been set.
+fn reads_unset_part(flow: &Flow, definition: &Access, read: &Access) -> bool {
+    let part = read.place.parent().filter(|it| matches!(it.kind(), Kind::Field | Kind::Subscript));
+    let is_set = |part: Node| {
+        between(flow, definition, read)
+            .any(|it| it.place.hash() == part.hash() && it.role == Role::Defined)
+    };
+    match (part, read.place.ancestors().take(4).find_map(Node::callee)) {
+        (Some(part), _) => !is_set(part),
+        (None, Some(callee)) => {
+            matches!(Purpose::of(callee), Purpose::Copy | Purpose::Scan)
+                || has_word(callee, &["send", "sendto", "sendmsg", "write", "put"])
+        }
+        (None, None) => read.place.parent_kind() == Kind::Return,
+    }
 }
 
 /// Whether `access` is the `s` of `s.a[i] = ...`.

@@ -64,9 +64,10 @@ fn multiplies_safely(call: Node, name: &str) -> bool {
 
 /// The `+ 1` that leaves room in an allocation for a terminator or for padding.
 fn headroom(sum: Node) -> Option<Limit> {
-    let (_, extra) = sum.sides()?;
+    let (length, extra) = sum.sides()?;
     let arguments = sum.parent().filter(|parent| parent.kind() == Kind::Arguments)?;
-    let is_headroom = matches!(extra.kind(), Kind::Number | Kind::Constant)
+    let is_headroom = (extra.text() == "1" || extra.kind() == Kind::Constant)
+        && length.kind() != Kind::Constant
         && arguments.parent()?.purpose() == Purpose::Allocate;
     is_headroom
         .then(|| (extra.span(), at(arguments.first_child(), Role::Size, Weakness::OutOfBounds)))

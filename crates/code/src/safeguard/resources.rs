@@ -14,8 +14,14 @@ pub(super) fn find<'f>(
         let Some(node) = statement.expression() else { continue };
         let (mechanism, protected) = match node.purpose() {
             Purpose::Lock => (Mechanism::Lock, critical_section(flow, step)),
+            // Without its only unlock, a function hangs every time, and would never be shipped.
             Purpose::Unlock => {
-                (Mechanism::Release, Some(exit_after(function, statement, Weakness::HeldLock)))
+                let is_early = statement.parent() != Some(function.body())
+                    && statement.parent().is_some_and(Node::leaves);
+                (
+                    Mechanism::Release,
+                    is_early.then(|| exit_after(function, statement, Weakness::HeldLock)),
+                )
             }
             Purpose::Release => {
                 let leaks =
@@ -93,14 +99,17 @@ fn reset<'f>(flow: &Flow<'f>, step: StepId, assignment: Node<'f>) -> Option<Prot
     let freed = earlier
         .clone()
         .find(|access| access.place.hash() == target.hash() && access.role != Role::Tested);
-    let outlives_call = target.kind() != Kind::Identifier
-        || flow
-            .accesses_from(step)
-            .iter()
-            .take(HORIZON)
-            .filter(|access| access.step != step)
-            .find(|access| access.place.hash() == target.hash())
-            .is_some_and(|access| access.role.is_use());
+    let later = flow.accesses_from(step).iter().take(HORIZON).filter(|access| access.step != step);
+    let is_owner =
+        |access: &Access| target.first_child().is_some_and(|it| it.hash() == access.place.hash());
+    let next = later.clone().find(|access| access.place.hash() == target.hash());
+    let outlives_call = next.map_or_else(
+        || {
+            target.kind() != Kind::Identifier
+                && !later.clone().any(|it| it.role == Role::Released && is_owner(it))
+        },
+        |next| next.role.is_use(),
+    );
     if let Some(freed) = freed.filter(|access| access.role == Role::Released && outlives_call) {
         return Some(Protected {
             node: freed.place,

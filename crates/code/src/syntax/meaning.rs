@@ -159,6 +159,18 @@ impl<'f> Node<'f> {
         Some((target, sign.get(..1).filter(|sign| matches!(*sign, "+" | "-"))?))
     }
 
+    /// Whether it is a variable, or a path such as `s->items[i]` or `*p`.
+    pub fn is_place(self) -> bool {
+        matches!(self.kind(), Kind::Identifier | Kind::Field | Kind::Subscript)
+            || (self.kind() == Kind::Unary && self.operator() == "*")
+    }
+
+    /// The first place in it that is not called; or failing that, the first name.
+    pub fn first_place(self) -> Option<Self> {
+        let is_value = |node: &Self| node.is_place() && node.parent_kind() != Kind::Call;
+        self.descendants().find(is_value).or_else(|| self.declared_name())
+    }
+
     /// The name that a declarator declares.
     pub fn declared_name(self) -> Option<Self> {
         self.descendants().find(|node| matches!(node.kind(), Kind::Identifier | Kind::Constant))

@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use strum::VariantArray;
+use vulsmith_code::Outcome;
 use vulsmith_data::{Row, Tally};
 use vulsmith_ml::Ranking;
 
 use self::pair::Pair;
 use crate::localizer::{FixedStatement, HeldOut, describe, statements};
 use crate::mined::{dendrogram, reversed_fix};
-use crate::{Catalogue, Family, Host, Model, Pattern, Rule, Shape, SiteRanker};
+use crate::{Candidate, Catalogue, Family, Host, Model, Pattern, Rule, Shape, SiteRanker};
 
 /// A fix with more sites than this is a rewrite, and says little about any one of them.
 const MOST_SITES: usize = 4;
@@ -22,8 +23,8 @@ const MOST_SITES: usize = 4;
 /// Functions with more candidates than this cost much to learn from, and teach little.
 const MOST_CANDIDATES: usize = 600;
 
-/// How much a fix counts when a candidate undoes only one of its sites.
-const PARTIAL_WEIGHT: f32 = 0.25;
+/// How much a fix counts unless it is undone by editing one statement and nothing else.
+const PARTIAL_WEIGHT: f32 = 0.2;
 
 /// How a model is learnt.
 #[derive(Debug, Clone, Default)]
@@ -160,6 +161,12 @@ fn training_list(catalogue: &Catalogue, row: &Row, mut weight: f32) -> Option<Ra
             .collect_vec();
         is_right =
             candidates.iter().map(|candidate| partial.contains(&candidate.outcome)).collect();
+    }
+    let wanted = Outcome::of(pair.vulnerable.tokens());
+    let is_simple = |it: &Candidate| {
+        it.outcome == wanted && it.site.statement().span().covers(it.edit.extent())
+    };
+    if !candidates.iter().any(is_simple) {
         weight *= PARTIAL_WEIGHT;
     }
     is_right.contains(&true).then(|| Ranking {
