@@ -109,6 +109,8 @@ impl Purpose {
             {
                 return Self::Log;
             }
+            // A lock holds nothing to leak.
+            _ if name.ends_with("mutex_destroy") => return Self::Unknown,
             _ if name.starts_with("RETURN") || name.starts_with("Throw") => return Self::Abort,
             _ => {}
         }

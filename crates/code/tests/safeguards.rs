@@ -39,6 +39,7 @@ fn a_lost_safeguard_names_its_weakness_and_its_line() {
         ("if («n < 0 ||» n > 8) return -1; return t[n];", OutOfBounds, "return t[n];"),
         ("return t[n «& 7»];", OutOfBounds, "return t[n];"),
         ("p = malloc(len «+ 1»); g(p);", OutOfBounds, "p = malloc(len);"),
+        ("printf(«\"%s\",» p);", FormatString, "printf(p);"),
         ("«TCHECK_SIZE(s);» return s->x;", OverRead, "return s->x;"),
         ("«if (len < 4) return -1;» return p[3];", OverRead, "return p[3];"),
         (
@@ -87,6 +88,10 @@ fn an_edit_that_exposes_nothing_or_breaks_the_function_has_no_weakness() {
         "s->y = 0; «if (s)» s->x = 1;",
         "«if (!s) reply_none(); else» reply(s->x);",
         "«if (!is_valid(n)) return -EINVAL;» apply(n);",
+        "«if (!s) s = make();» return s->x;",
+        "«if (s->is_odd && n > 8) return -1;» return t[n];",
+        "«if (n > SIZE_MAX_OF_BOX) return -1;» return p[3];",
+        "n = start(s); «if (n < 0) return n;» s->y = 0;",
         "«if (n > 4096) return -1;» p = malloc(n);",
         "n = find(s); «if (n >= 0) return n;» s->y = 0;",
         "int r «= 0»; r |= n; return r;",

@@ -41,6 +41,10 @@ fn each_family_makes_its_edit() {
         ("drop-term", "g(2 * (n & 7));", "g(2 * n);"),
         ("drop-argument", "g(p, n);", "g(p);"),
         ("unwrap-call", "n = min(len, 8);", "n = len;"),
+        ("drop-assignment", "n = min(n, 8); g(n);", "g(n);"),
+        ("narrow-literal", "g(1ULL << n);", "g(1 << n);"),
+        ("shift-signed", "g(a * (1 << n));", "g(a << n);"),
+        ("drop-format", "say(\"%s\", p);", "say(p);"),
         ("drop-loop", "for (;;) g(); h();", "h();"),
         (
             "drop-case",

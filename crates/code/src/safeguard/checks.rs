@@ -3,8 +3,8 @@
 use super::guard::{Guard, Response};
 use super::watch::{MOST_USES, NEARBY, Watch};
 use super::{Mechanism, Operand, Protected, Safeguard, Test, Uses, Weakness};
-use crate::vocabulary::{Purpose, is_length, is_type_limit};
-use crate::{Access, Flow, Kind, Role};
+use crate::vocabulary::{Purpose, has_word, is_length, is_shouted, is_type_limit};
+use crate::{Access, Flow, Kind, Role, Token};
 
 /// Conditions with more operands than this are tables, not guards.
 const MOST_OPERANDS: usize = 32;
@@ -18,6 +18,12 @@ pub(super) fn find<'f>(flow: &Flow<'f>, found: &mut Vec<Safeguard<'f>>) {
             if protects.iter().all(|used| used.weakness.is_none()) {
                 protects
                     .insert_many(0, read_of_input(&guard).or_else(|| work_after_failure(&guard)));
+            }
+            if !guard.decides_alone() {
+                let later = protects
+                    .iter_mut()
+                    .filter(|used| !check.condition.span().covers(used.node.span()));
+                later.for_each(|used| used.weakness = None);
             }
             let Guard { safe_when, source, .. } = guard;
             let mechanism =
@@ -127,10 +133,7 @@ fn without_bound(guard: &Guard, access: &Access, origin: u64, is_direct: bool) -
             Some(Weakness::IntegerOverflow)
         }
         // A plain allocation that is too large only fails.
-        Role::Size if is_allocated_amount(access) => {
-            let can_wrap = access.place.parent().is_some_and(|it| it.kind() == Kind::Binary);
-            (is_capped && can_wrap).then_some(Weakness::IntegerOverflow)
-        }
+        _ if is_allocated_amount(access) => None,
         Role::Index | Role::Size => Some(Weakness::OutOfBounds),
         Role::Dereferenced if is_direct => Some(Weakness::OutOfBounds),
         Role::Shift if guard.response != Response::Skips => Some(Weakness::IntegerOverflow),
@@ -145,14 +148,15 @@ fn without_bound(guard: &Guard, access: &Access, origin: u64, is_direct: bool) -
 /// A value that the check refuses as invalid is used where a wrong one is dangerous.
 fn unvalidated(guard: &Guard, access: &Access) -> Option<Weakness> {
     let is_dangerous =
-        matches!(access.role, Role::Index | Role::Size | Role::Divisor | Role::Shift);
+        matches!(access.role, Role::Index | Role::Size | Role::Divisor | Role::Shift)
+            && !is_allocated_amount(access);
     (guard.response == Response::Fails && is_dangerous && access.step != guard.check.step)
         .then_some(Weakness::UnvalidatedInput)
 }
 
 fn is_allocated_amount(access: &Access) -> bool {
-    let call = access.place.ancestors().find(|node| node.kind() == Kind::Call);
-    call.is_some_and(|call| call.purpose() == Purpose::Allocate)
+    let call = || access.place.ancestors().find(|node| node.kind() == Kind::Call);
+    access.role == Role::Size && call().is_some_and(|call| call.purpose() == Purpose::Allocate)
 }
 
 fn is_subtracted_from(access: &Access) -> bool {
@@ -165,7 +169,9 @@ fn read_of_input<'f>(guard: &Guard<'_, 'f>) -> Option<Protected<'f>> {
         guard.covered().filter(|access| access.step != guard.check.step).take(NEARBY).peekable();
     let is_bounds_macro = guard.is_bounds_macro();
     let needs_enough = guard.ordered_sides(later.peek()?).is_some_and(|(needed, available)| {
-        !needed.is_zero() && available.tokens().iter().any(|token| is_length(token.text))
+        let is_left =
+            |token: &Token| is_length(token.text) && !has_word(token.text, &["max", "min"]);
+        !needed.is_zero() && available.tokens().iter().any(is_left)
     });
     if !(is_bounds_macro
         || (needs_enough && matches!(guard.response, Response::Fails | Response::Leaves)))
@@ -192,15 +198,17 @@ fn work_after_failure<'f>(guard: &Guard<'_, 'f>) -> Option<Protected<'f>> {
         guard.source.filter(|_| is_refusal && guard.tests_status() && !guard.is_a_choice())?;
     let weakness = match call.purpose() {
         Purpose::Authorise => Weakness::MissingAuthorisation,
+        // These give an answer, and cannot fail.
         Purpose::Scan | Purpose::Validate => return None,
+        _ if call.callee().is_some_and(is_shouted) => return None,
         _ => Weakness::UncheckedResult,
     };
     let is_work = |access: &&Access| {
         access.step != guard.check.step
-            && !matches!(access.role, Role::Logged | Role::Released | Role::Tested)
-            && access.place.parent_kind() != Kind::Return
+            && !matches!(access.role, Role::Logged | Role::Released | Role::Tested | Role::Bound)
+            && !(access.role == Role::Read && access.place.statement().kind() == Kind::Return)
     };
-    // What the call was to return or fill in matters most.
+    // Of what follows a failure, only a use of what the call was to return or fill in is surely wrong.
     let is_output = |access: &&Access| {
         let mut outputs = call
             .arguments()
@@ -210,7 +218,9 @@ fn work_after_failure<'f>(guard: &Guard<'_, 'f>) -> Option<Protected<'f>> {
             || (access.role.is_use() && access.place.hash() == guard.operand.subject().hash())
     };
     let work = || guard.covered().take(NEARBY).filter(is_work);
-    let access = work().find(is_output).or_else(|| work().next())?;
+    let access = work()
+        .find(is_output)
+        .or_else(|| work().next().filter(|_| weakness == Weakness::MissingAuthorisation))?;
     // Where negative results go on and the others leave, it is success that leaves.
     if guard.ordered_sides(access).is_some_and(|(lesser, _)| !lesser.is_zero()) {
         return None;

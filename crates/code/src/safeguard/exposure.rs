@@ -90,7 +90,10 @@ impl<'f> Exposure<'_, 'f> {
         let protects =
             |safeguard: &&&Safeguard| safeguard.protects.iter().any(|it| std::ptr::eq(it, used));
         let safeguard = self.disabled.iter().find(protects)?;
-        let is_about_a_call = matches!(used.weakness, Some(Weakness::MissingAuthorisation | Weakness::UncheckedResult));
+        let is_about_a_call = matches!(
+            used.weakness,
+            Some(Weakness::MissingAuthorisation | Weakness::UncheckedResult)
+        );
         let value = match safeguard.mechanism {
             Mechanism::Guard { operand, .. } if is_about_a_call => operand.subject(),
             _ if used.node.is_place() => used.node,

@@ -97,10 +97,21 @@ impl<'a, 'f> Guard<'a, 'f> {
             .is_some_and(|name| has_word(name, &["tcheck"]))
     }
 
-    /// Whether both outcomes have their own work, so that neither is a mistake.
+    /// Whether both outcomes have their own work, so that neither is a mistake: there is an `else`,
+    /// or the value is made on first use.
     pub fn is_a_choice(&self) -> bool {
-        self.check.statement.branches().is_some_and(|it| it.otherwise.is_some())
-            && self.response != Response::Fails
+        let Some(branches) = self.check.statement.branches() else { return false };
+        let makes = |node: Node| node.kind() == Kind::Call || node.tokens()[0].text == "new";
+        match self.response {
+            Response::Fails => false,
+            Response::Corrects => branches.then.descendants().take(LOOK_BACK).any(makes),
+            _ => branches.otherwise.is_some(),
+        }
+    }
+
+    /// Whether this operand keeps control from the code after the check, whatever the others say.
+    pub fn decides_alone(&self) -> bool {
+        self.operand.leans.is_none_or(|leans| leans == self.safe_when)
     }
 
     /// Whether the tested pointer has already been followed, on every way here.

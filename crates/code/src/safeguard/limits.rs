@@ -10,6 +10,7 @@ pub(super) fn find<'f>(flow: &Flow<'f>, found: &mut Vec<Safeguard<'f>>) {
         for node in code.descendants() {
             let limit = match node.kind() {
                 Kind::Call => limiting_call(flow, step, node),
+                Kind::String => plain_format(node),
                 Kind::Binary if node.operator() == "+" => headroom(node),
                 Kind::Binary => mask(flow, step, node),
                 Kind::Cast => widening_cast(node),
@@ -60,6 +61,15 @@ fn multiplies_safely(call: Node, name: &str) -> bool {
         .next()
         .is_some_and(|count| !matches!(count.kind(), Kind::Number | Kind::Constant));
     has_variable_count && has_word(name, &["array", "calloc", "kcalloc"])
+}
+
+/// The `"%s"` that keeps the last argument of a printing call from being its format.
+fn plain_format(format: Node) -> Option<Limit> {
+    let call = format.parent().filter(|_| format.text() == r#""%s""#)?.parent()?;
+    let text = call.arguments().last().filter(|it| it.span().start == format.span().end + 1)?;
+    let prints = call.purpose() == Purpose::Log || call.callee()?.ends_with("printf");
+    (prints && text.is_place())
+        .then(|| (format.span(), at(Some(text), Role::Passed, Weakness::FormatString)))
 }
 
 /// The `+ 1` that leaves room in an allocation for a terminator or for padding.

@@ -32,6 +32,8 @@ pub enum Weakness {
     HeldLock,
     /// Memory or a handle is never released.
     Leak,
+    /// Text is taken for a format.
+    FormatString,
 }
 
 impl Weakness {
@@ -52,6 +54,7 @@ impl Weakness {
             Self::UnvalidatedInput => 20,
             Self::HeldLock => 667,
             Self::Leak => 401,
+            Self::FormatString => 134,
         }
     }
 }

@@ -14,8 +14,14 @@ const MULTIPLYING: &[(&str, &str)] = &[
 ];
 
 /// Endings of allocators that clear memory, and of their counterparts that do not.
-const CLEARING: &[(&str, &str)] =
-    &[("kzalloc", "kmalloc"), ("vzalloc", "vmalloc"), ("mallocz", "malloc"), ("malloc0", "malloc")];
+const CLEARING: &[(&str, &str)] = &[
+    ("kzalloc", "kmalloc"),
+    ("vzalloc", "vmalloc"),
+    ("mallocz", "malloc"),
+    ("malloc0", "malloc"),
+    ("mallocz_array", "malloc_array"),
+    ("new0", "new"),
+];
 
 pub(super) fn edits_at(node: Node, found: &mut impl FnMut(Family, Edit)) {
     match node.kind() {
@@ -28,6 +34,12 @@ pub(super) fn edits_at(node: Node, found: &mut impl FnMut(Family, Edit)) {
         Kind::Conditional if let Some(Branches { then, otherwise, .. }) = node.branches() => {
             for kept in [then].into_iter().chain(otherwise) {
                 found(Family::DropBranch, replaced_by_part(node, kept));
+            }
+        }
+        Kind::Number if node.parent_kind() == Kind::Binary => {
+            let plain = node.text().trim_end_matches(['u', 'U', 'l', 'L']);
+            if plain != node.text() {
+                found(Family::NarrowLiteral, replaced_by_text(node, plain));
             }
         }
         Kind::Binary => at_binary(node, found),
@@ -43,6 +55,9 @@ pub(super) fn edits_at(node: Node, found: &mut impl FnMut(Family, Edit)) {
 
 fn at_binary(node: Node, found: &mut impl FnMut(Family, Edit)) {
     let Some((left, right)) = node.sides() else { return };
+    if let Some(edit) = as_shift(node, left, right) {
+        found(Family::ShiftSigned, edit);
+    }
     match node.operator() {
         operator @ ("&&" | "||") => {
             found(Family::DropOperand, replaced_by_part(node, left));
@@ -62,10 +77,29 @@ fn at_binary(node: Node, found: &mut impl FnMut(Family, Edit)) {
     }
 }
 
+/// `a << n` for `a * (1 << n)`, which is undefined if `a` is negative.
+fn as_shift(product: Node, left: Node, right: Node) -> Option<Edit> {
+    let is_bracketed = product.operator() == "*" && right.kind() == Kind::Parenthesized;
+    let power = right.parts().next().filter(|it| is_bracketed && it.operator() == "<<")?;
+    let (_, places) = power.sides().filter(|(one, _)| one.text() == "1")?;
+    // A shift binds more loosely than a sum.
+    let is_in_sum =
+        product.parent().is_some_and(|it| matches!(it.operator(), "+" | "-" | "*" | "/" | "%"));
+    let (tokens, rest) =
+        (product.function().tokens(), Span::new(left.span().end, right.span().end));
+    (!is_in_sum).then(|| {
+        Edit::default().and_replace(tokens, rest, &[Part::New("<<"), Part::Host(places.span())])
+    })
+}
+
 fn at_call(call: Node, found: &mut impl FnMut(Family, Edit)) {
     let arguments: Vec<Node> = call.arguments().take(8).collect();
-    if let Some(edit) = weakened(call, &arguments) {
-        found(Family::WeakenCall, edit);
+    let edits = [weakened(call, &arguments), renamed(call, CLEARING)];
+    edits.into_iter().flatten().for_each(|edit| found(Family::WeakenCall, edit));
+    if let [.., format, text] = arguments[..]
+        && format.text() == r#""%s""#
+    {
+        found(Family::DropFormat, Edit::delete(Span::new(format.span().start, text.span().start)));
     }
     let is_value = call.parent_kind() != Kind::Statement && call.bare() == call;
     if is_value && (call.purpose() == Purpose::Clamp || arguments.len() == 1) {
@@ -85,10 +119,16 @@ fn at_call(call: Node, found: &mut impl FnMut(Family, Edit)) {
 fn at_type(name: Node, found: &mut impl FnMut(Family, Edit)) {
     let narrower = match (name.text(), name.function().tokens().text(name.span().end)) {
         (_, "*") => return,
+        ("long", _) if name.previous_sibling().is_some_and(|it| it.text() == "long") => return,
         ("unsigned", "int" | "long" | "short" | "char") => {
             return found(Family::NarrowType, Edit::delete(name.span()));
         }
-        ("unsigned" | "size_t" | "ssize_t" | "uint32_t" | "u32" | "int64_t", _) => "int",
+        ("long", "long" | "int" | "double") => return,
+        (
+            "long" | "ptrdiff_t" | "unsigned" | "size_t" | "ssize_t" | "uint32_t" | "u32"
+            | "int64_t",
+            _,
+        ) => "int",
         ("uint64_t", _) => "uint32_t",
         ("u64", _) => "u32",
         _ => return,
@@ -96,15 +136,11 @@ fn at_type(name: Node, found: &mut impl FnMut(Family, Edit)) {
     found(Family::NarrowType, replaced_by_text(name, narrower));
 }
 
-/// The same call through a function that is less careful: one that takes no size, does not check
-/// its multiplication, or does not clear memory.
+/// The same call through a function that is less careful: one that takes no size, or does not check
+/// its multiplication.
 fn weakened(call: Node, arguments: &[Node]) -> Option<Edit> {
     let callee = call.first_child().filter(|callee| callee.kind() == Kind::Identifier)?;
     let name = callee.text();
-    let renamed = |swaps: &[(&str, &str)]| {
-        let (careful, careless) = swaps.iter().find(|(careful, _)| name.ends_with(careful))?;
-        Some(replaced_by_text(callee, &[name.strip_suffix(careful)?, careless].concat()))
-    };
     let after = |earlier: &Node, last: &Node| Span::new(earlier.span().end, last.span().end);
     let is_factor = |node: &Node| {
         !matches!(node.kind(), Kind::Binary | Kind::Conditional) || node.operator() == "*"
@@ -117,17 +153,26 @@ fn weakened(call: Node, arguments: &[Node]) -> Option<Edit> {
             Some(replaced_by_text(callee, "strcat").and_delete(after(text, size)))
         }
         ("snprintf" | "vsnprintf", [buffer, size, _, ..]) => {
-            Some(renamed(&[("nprintf", "printf")])?.and_delete(after(buffer, size)))
+            Some(renamed(call, &[("nprintf", "printf")])?.and_delete(after(buffer, size)))
         }
         // Only the kernel's allocators take a third argument that leaves the first two in place.
-        (_, [count, size, rest @ ..]) if let Some(edit) = renamed(MULTIPLYING) => {
+        (_, [count, size, rest @ ..]) if let Some(edit) = renamed(call, MULTIPLYING) => {
             let comma = Span::new(count.span().end, size.span().start);
             let is_product =
                 is_factor(count) && is_factor(size) && (rest.is_empty() || name.starts_with('k'));
             is_product.then(|| edit.and_replace(call.function().tokens(), comma, &[Part::New("*")]))
         }
-        _ => renamed(CLEARING),
+        _ => None,
     }
+}
+
+/// The same call, with the ending of its name swapped.
+fn renamed(call: Node, swaps: &[(&str, &str)]) -> Option<Edit> {
+    let callee = call.first_child().filter(|callee| callee.kind() == Kind::Identifier)?;
+    let swap = |(careful, careless): &(&str, &str)| {
+        Some([callee.text().strip_suffix(careful)?, careless].concat())
+    };
+    Some(replaced_by_text(callee, &swaps.iter().find_map(swap)?))
 }
 
 fn replaced_by_text(leaf: Node, text: &str) -> Edit {
@@ -136,6 +181,15 @@ fn replaced_by_text(leaf: Node, text: &str) -> Edit {
 
 /// Replaces an expression by one of its parts, with no parentheses left around a lone operand.
 fn replaced_by_part(node: Node, kept: Node) -> Edit {
+    // Nobody writes `n = n;`.
+    let assignment =
+        node.parent().filter(|it| it.operator() == "=" && it.parent_kind() == Kind::Statement);
+    if assignment
+        .and_then(Node::sides)
+        .is_some_and(|(target, _)| target.hash() == kept.bare().hash())
+    {
+        return Edit::delete(node.statement().span());
+    }
     let is_whole_condition =
         node.parent_kind().is_statement() || node.parent_kind() == Kind::Parenthesized;
     let inner =

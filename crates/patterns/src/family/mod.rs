@@ -44,6 +44,9 @@ pub enum Family {
     NarrowType,
     ShiftBoundary,
     WeakenCall,
+    NarrowLiteral,
+    ShiftSigned,
+    DropFormat,
 }
 
 impl Family {
@@ -70,6 +73,9 @@ impl Family {
             Self::NarrowType => "size_t $0 => int $0",
             Self::ShiftBoundary => "$0 >= $1 => $0 > $1",
             Self::WeakenCall => "strncpy($0, $1, $2) => strcpy($0, $1)",
+            Self::NarrowLiteral => "1ULL << $0 => 1 << $0",
+            Self::ShiftSigned => "$0 * (1 << $1) => $0 << $1",
+            Self::DropFormat => "$0(\"%s\", $1) => $0($1)",
         }
     }
 

@@ -24,7 +24,7 @@ const MOST_SITES: usize = 4;
 const MOST_CANDIDATES: usize = 600;
 
 /// How much a fix counts unless it is undone by editing one statement and nothing else.
-const PARTIAL_WEIGHT: f32 = 0.2;
+const PARTIAL_WEIGHT: f32 = 0.1;
 
 /// How a model is learnt.
 #[derive(Debug, Clone, Default)]
