@@ -48,7 +48,8 @@ fn retrieval(hosts: &[Row], donors: &[Row]) -> Outcome {
             .collect_vec()
     });
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let random = || Plan { wanted: None, per_function: 1, seed: 0 }.random();
+    let random =
+        || Plan { wanted: None, per_function: 1, per_function_in_need: 1, seed: 0 }.random();
     for (name, retrieval) in
         [("flat", Retrieval::Flat), ("clustered", Retrieval::Clustered(5, &TfIdf { terms }))]
     {

@@ -97,7 +97,7 @@ def test_errors_are_exceptions():
         bad[0]["itself"] = bad
         vulsmith.convert(bad)
     with pytest.raises(vulsmith.IncompleteError, match="2 of the 9 rows") as raised:
-        vulsmith.augment(rows([1, 2]), count=9, new_only=True)
+        vulsmith.augment(rows([1, 2]), count=9, per_function=1, new_only=True)
     assert pickle.loads(pickle.dumps(raised.value)).report.table.num_rows == 2
 
 

@@ -34,6 +34,7 @@ fn a_new_row_says_what_it_is_and_comes_before_the_unchanged_input() {
             "strategy": "pattern", "host": 7,
             "parents": [{ "file": "in.jsonl", "idx": 7, "hash": vulsmith_data::TextHash::of(&guarded(7)) }],
             "pattern": "drop-guard", "confidence": origin["confidence"], "weakness": "out-of-bounds",
+            "evidence": { "value": "at", "line": 4 },
         },
     });
     assert_eq!(rows, [expected, input[0].clone()]);
@@ -63,8 +64,71 @@ fn the_count_defaults_to_the_vulnerable_rows_or_else_to_all() {
 fn a_count_that_is_not_reached_fails_but_is_written() {
     let sandbox = Sandbox::new();
     sandbox.write_rows("in.jsonl", &dataset(2, 0));
-    sandbox.assert_fails("augment in.jsonl -n 5 -o out.jsonl", 1, "2 of the 5 rows");
+    sandbox.assert_fails(
+        "augment in.jsonl -n 5 --per-function 1 -o out.jsonl",
+        1,
+        "2 of the 5 rows",
+    );
     assert_eq!(sandbox.rows("out.jsonl").len(), 4);
+}
+
+#[test]
+fn evidence_names_the_value_that_lost_its_safeguard() {
+    let sandbox = Sandbox::new();
+    for (body, value, line) in [
+        ("if (!s->next)\nreturn -1;\nreturn s->next->id;", "s->next", 3),
+        ("char *p = malloc(n);\nuse(p);\nfree(p);\nreturn 0;", "p", 5),
+        ("int r = fill(s, &n);\nif (r < 0)\nreturn r;\nreturn use(n);", "r", 4),
+    ] {
+        sandbox.write("f.c", format!("int f(struct s *s, int n)\n{{\n{body}\n}}"));
+        sandbox.run("augment f.c -o out.jsonl");
+        assert_eq!(
+            sandbox.rows("out.jsonl")[0]["origin"]["evidence"],
+            json!({ "value": value, "line": line }),
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn a_check_that_only_skips_needs_more_confidence_than_one_that_refuses() {
+    let sandbox = Sandbox::new();
+    for (body, generated) in [("if (!s) return; s->a = 1;", 1), ("if (s) s->a = 1; g();", 0)] {
+        sandbox.write("f.c", format!("void f(struct s *s) {{ {body} }}"));
+        assert_eq!(sandbox.run("augment f.c -o out.jsonl --min-confidence 0.001")["generated"], 1);
+        let confidence = sandbox.rows("out.jsonl")[0]["origin"]["confidence"].as_f64().unwrap();
+        let summary =
+            sandbox.run(&format!("augment f.c -o out.jsonl --min-confidence {}", confidence / 2.0));
+        assert_eq!(summary["generated"], generated, "{body}");
+    }
+}
+
+#[test]
+fn hosts_are_as_long_as_the_vulnerable_rows() {
+    let sandbox = Sandbox::new();
+    let mut rows = dataset(3000, 100);
+    for row in &mut rows[2700..] {
+        row["func"] =
+            format!("/* {} */ {}", "long ".repeat(400), row["func"].as_str().unwrap()).into();
+    }
+    sandbox.write_rows("in.jsonl", &rows).run("augment in.jsonl -n 100 --new-only -o out.jsonl");
+    let long = sandbox
+        .rows("out.jsonl")
+        .into_iter()
+        .filter(|row| row["origin"]["host"].as_u64() >= Some(2700));
+    assert!(long.count() > 90);
+}
+
+#[test]
+fn a_host_gives_more_than_one_row_only_if_the_count_needs_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "f.c",
+        "int f(int *t, int n) { if (!t) return -1; if (n > 8) return -1; return t[n]; }",
+    );
+    assert_eq!(sandbox.run("augment f.c -n all -o out.jsonl")["generated"], 1);
+    assert_eq!(sandbox.run("augment f.c -n 2 -o out.jsonl")["generated"], 2);
+    sandbox.assert_fails("augment f.c -n 2 --per-function 1 -o out.jsonl", 1, "1 of the 2 rows");
 }
 
 #[test]

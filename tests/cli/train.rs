@@ -209,3 +209,17 @@ fn bad_data_and_bad_models_are_refused_by_name_and_nothing_is_written() {
     }
     assert_eq!(sandbox.file_names(), before);
 }
+
+#[test]
+fn pattern_rows_cannot_outvote_real_ones_unless_they_are_allowed_to() {
+    let sandbox = Sandbox::new();
+    // These contradict the real rows, and are three times as many.
+    let origin = json!({ "target": 1, "origin": { "strategy": "pattern" } });
+    let generated = (2000..2600).map(|number| with(benign(number), origin.clone()));
+    sandbox.write_rows("train.jsonl", &generated.chain(dataset(200, 100)).collect::<Vec<_>>());
+    let score_with = |options: &str| {
+        sandbox.run(&format!("train train.jsonl -o fast.model --pattern-weight {options}"));
+        scores(&sandbox, &[guarded(1000)])[0]
+    };
+    assert!(score_with("10") < 0.2 && score_with("600") > 0.5);
+}

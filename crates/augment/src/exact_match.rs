@@ -78,7 +78,7 @@ fn trial(strategy: &PatternStrategy, fixed: &str, vulnerable: &str) -> Trial {
     for (rank, (candidate, confidence)) in strategy.ranked(&host).into_iter().enumerate() {
         let may_emit = trial.output.is_none()
             && strategy.is_confident(confidence)
-            && strategy.is_evident(&host, &candidate);
+            && strategy.is_evident(&host, &candidate, confidence);
         let edit = candidate.edit.tidied(&function);
         let text = || edit.apply(function.tokens()).text;
         let is_right =

@@ -17,15 +17,17 @@ type Hunk = (Span, Span);
 /// can be seen, they are the statements next to the additions. Layout and comments do not count.
 pub fn flaw_lines(vulnerable: &str, fixed: &str) -> Vec<usize> {
     let parsed = Function::parse(fixed).ok().zip(Function::parse(vulnerable).ok());
-    let (fixed, vulnerable) = (Tokens::new(fixed), Tokens::new(vulnerable));
+    let (fixed, vulnerable) = match &parsed {
+        Some((fixed, vulnerable)) => (fixed.tokens(), vulnerable.tokens()),
+        None => (&Tokens::new(fixed), &Tokens::new(vulnerable)),
+    };
     let by_tree = parsed.iter().flat_map(|(fixed, vulnerable)| diff(fixed, vulnerable));
     let mut coarse = by_tree.map(|change| (change.old.span, change.new.span)).collect_vec();
     if coarse.is_empty() {
         // There is no tree, or the change is in a directive, which no tree has.
         coarse.push((Span::new(0, fixed.len()), Span::new(0, vulnerable.len())));
     }
-    let hunks =
-        coarse.into_iter().flat_map(|hunk| refined(hunk, &fixed, &vulnerable)).collect_vec();
+    let hunks = coarse.into_iter().flat_map(|hunk| refined(hunk, fixed, vulnerable)).collect_vec();
 
     let is_code =
         |&at: &usize| vulnerable.get(at).is_some_and(|token| !matches!(token.text, "{" | "}"));
@@ -34,7 +36,7 @@ pub fn flaw_lines(vulnerable: &str, fixed: &str) -> Vec<usize> {
         hunks.iter().flat_map(|(_, removed)| removed.range()).filter(is_code).collect_vec();
     let additions = hunks
         .iter()
-        .filter(|(added, removed)| removed.is_empty() && !is_only_braces(&fixed, *added))
+        .filter(|(added, removed)| removed.is_empty() && !is_only_braces(fixed, *added))
         .collect_vec();
     let only_adds = sites.is_empty();
     // An added operand or argument changes the statement that it joins.

@@ -55,6 +55,18 @@ pub fn allocates_zeroed(name: &str) -> bool {
     ["zalloc", "calloc", "mallocz", "malloc0", "new0"].iter().any(|word| name.contains(word))
 }
 
+/// Whether `name` always ends the string that it writes.
+pub fn terminates(name: &str) -> bool {
+    name.ends_with("printf") || ["strl", "strs", "pstr"].iter().any(|word| name.contains(word))
+}
+
+/// Whether `name` is that of a function which ends its object's life.
+#[rustfmt::skip]
+pub fn is_teardown(name: &str) -> bool {
+    Purpose::of(name) == Purpose::Release
+        || has_word(name, &["del", "delete", "cleanup", "fini", "finish", "exit", "deinit", "uninit"])
+}
+
 /// Whether `name` only tells the compiler which way a branch usually goes.
 pub fn is_branch_hint(name: &str) -> bool {
     name.ends_with("likely") || name.ends_with("LIKELY")

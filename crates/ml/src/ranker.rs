@@ -83,24 +83,32 @@ impl Ranker {
 
     /// The score of each item.
     pub fn scores(&self, items: &Items) -> Vec<f32> {
-        let (embeddings, _) = self.embeddings.as_chunks::<UNITS>();
-        let score = |(class, features): (u32, &[Feature])| {
-            let (mut linear, mut hidden) = (0.0, [0.0; UNITS]);
-            for feature in features {
-                let own = self.linear.get(slot(in_class(feature, class), self.linear.len()));
-                linear += own.map_or(0.0, |&weight| f32::from(weight) * feature.value);
-                let shared =
-                    embeddings.get(slot(feature.id, embeddings.len())).unwrap_or(&[0; UNITS]);
-                for (sum, &weight) in hidden.iter_mut().zip(shared) {
-                    *sum += f32::from(weight) * feature.value;
-                }
-            }
-            (linear + votes(&hidden)) / (WEIGHT_STEPS * MEMBERS as f32)
-        };
+        let mut scores = Vec::new();
+        // All that is inlined here is compiled for the widest vectors that the processor has.
         pulp::Arch::new().dispatch(
             #[inline(always)]
-            || items.iter().map(score).collect(),
-        )
+            || {
+                for (class, features) in items.iter() {
+                    scores.push(self.score(class, features));
+                }
+            },
+        );
+        scores
+    }
+
+    #[inline(always)]
+    fn score(&self, class: u32, features: &[Feature]) -> f32 {
+        let (embeddings, _) = self.embeddings.as_chunks::<UNITS>();
+        let (mut linear, mut hidden) = (0.0, [0.0; UNITS]);
+        for feature in features {
+            let own = self.linear.get(slot(in_class(feature, class), self.linear.len()));
+            linear += f32::from(own.copied().unwrap_or(0)) * feature.value;
+            let shared = embeddings.get(slot(feature.id, embeddings.len())).unwrap_or(&[0; UNITS]);
+            for unit in 0..UNITS {
+                hidden[unit] += f32::from(shared[unit]) * feature.value;
+            }
+        }
+        (linear + votes(&hidden)) / (WEIGHT_STEPS * MEMBERS as f32)
     }
 }
 

@@ -19,6 +19,9 @@ use crate::progress::Progress;
 use crate::summary::is_zero;
 use crate::{Error, ModelOptions};
 
+/// How many edits of one function are taken if the best of each are too few.
+const PER_FUNCTION_IN_NEED: usize = 3;
+
 /// A strategy and its options.
 #[derive(Debug, Clone, Serialize, clap::Args)]
 pub struct Recipe {
@@ -31,9 +34,9 @@ pub struct Recipe {
     #[arg(short = 'n', long, value_name = "N|all")]
     pub count: Option<Count>,
 
-    /// The most rows to make from one function
-    #[arg(long, value_name = "K", default_value = "1")]
-    pub per_function: NonZeroUsize,
+    /// The most rows to make from one function [default: 1; for `pattern`, 3 if the count needs it]
+    #[arg(long, value_name = "K")]
+    pub per_function: Option<NonZeroUsize>,
 
     /// Also write each new row's fix as a benign row
     #[arg(long)]
@@ -194,6 +197,11 @@ impl Recipe {
             Some(Count::All) => None,
             None => Some(corpus.vulnerable().count()).filter(|&count| count > 0),
         };
-        Plan { wanted, per_function: self.per_function.get(), seed: self.seed }
+        let per_function = self.per_function.map_or(1, NonZeroUsize::get);
+        let per_function_in_need = match (self.strategy, self.count, self.per_function) {
+            (StrategyKind::Pattern, Some(Count::Exactly(_)), None) => PER_FUNCTION_IN_NEED,
+            _ => per_function,
+        };
+        Plan { wanted, per_function, per_function_in_need, seed: self.seed }
     }
 }

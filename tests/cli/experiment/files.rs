@@ -1,6 +1,6 @@
 //! Experiment files, and the folder that is written.
 
-use std::fs;
+use walkdir::WalkDir;
 
 use super::{DATA, RUN, sandbox, truthful};
 use crate::sandbox::{Sandbox, dataset};
@@ -61,12 +61,14 @@ fn data_that_cannot_give_a_result_is_refused() {
 
 #[test]
 fn every_ready_file_is_sound_and_looks_for_its_data_in_the_folder_given() {
-    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments")).unwrap();
-    let names: Vec<_> =
-        files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
-    assert!(names.len() > 1);
-    for name in names {
-        let arguments = format!("experiment EXAMPLES/../experiments/{name} --data nowhere -o out");
+    let files = WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments")).into_iter();
+    let files: Vec<_> = files
+        .map(|it| it.unwrap().into_path())
+        .filter(|it| it.extension().is_some_and(|it| it == "toml"))
+        .collect();
+    assert!(files.len() > 10);
+    for file in files {
+        let arguments = format!("experiment {} --data nowhere -o out", file.display());
         Sandbox::new().assert_fails(&arguments, 2, "cannot read nowhere/");
     }
 }

@@ -17,11 +17,21 @@ pub(super) struct Outcome {
     pub rejections: Vec<(Rejection, Option<String>)>,
 }
 
+impl Outcome {
+    /// What is new in it, if the same task has already given `count` drafts.
+    pub fn after(mut self, count: usize) -> Self {
+        self.kept.drain(..count.min(self.kept.len()));
+        Self { rejections: Vec::new(), ..self }
+    }
+}
+
 pub(super) struct Ledger<'p> {
     pub pool: Vec<Draft>,
     pub texts: FxHashSet<TextHash>,
     pub generated: Generated,
-    enough: usize,
+    /// For each task so far, whether it gave a draft.
+    pub was_fruitful: Vec<bool>,
+    pub enough: usize,
     most_tasks: Option<usize>,
     progress: &'p dyn Fn(Status),
 }
@@ -38,6 +48,7 @@ impl<'p> Ledger<'p> {
             pool: Vec::new(),
             texts: FxHashSet::default(),
             generated,
+            was_fruitful: Vec::new(),
             enough,
             most_tasks,
             progress,
@@ -51,6 +62,7 @@ impl<'p> Ledger<'p> {
 
     pub fn record(&mut self, Outcome { host, donor, skip, kept, mut rejections }: Outcome) {
         self.generated.hosts_tried += 1;
+        self.was_fruitful.push(!kept.is_empty());
         self.generated.skipped.extend(skip);
         for (draft, hash) in kept {
             if hash.is_none_or(|hash| self.texts.insert(hash)) {

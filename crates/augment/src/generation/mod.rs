@@ -22,6 +22,8 @@ pub struct Plan {
     pub wanted: Option<usize>,
     /// The most rows from one host.
     pub per_function: usize,
+    /// The most rows from one host if there would otherwise be too few. It is for free tasks.
+    pub per_function_in_need: usize,
     /// Seeds every random choice.
     pub seed: u64,
 }
@@ -110,7 +112,16 @@ pub fn generate(
     };
     match strategy.pace() {
         Pace::Free => {
-            schedule::in_batches(tasks, &|task| work_on(task, plan.per_function), &mut ledger)
+            schedule::in_batches(tasks, &|task| work_on(task, plan.per_function), &mut ledger);
+            if plan.per_function_in_need > plan.per_function {
+                let tasks = strategy.choose(corpus, plan, &mut Tally::default());
+                let was_fruitful = std::mem::take(&mut ledger.was_fruitful);
+                let tasks = tasks.zip(was_fruitful).filter_map(|(task, is)| is.then_some(task));
+                let more = |task| work_on(task, plan.per_function_in_need).after(plan.per_function);
+                ledger.enough = plan.wanted.unwrap_or(usize::MAX);
+                schedule::in_batches(Box::new(tasks), &more, &mut ledger);
+                ledger.generated.hosts_tried -= ledger.was_fruitful.len();
+            }
         }
         Pace::Paid(limits) => {
             schedule::in_window(tasks, limits, &|task| work_on(task, 1), &mut ledger)
@@ -120,6 +131,8 @@ pub fn generate(
     let Ledger { mut pool, mut generated, texts, .. } = ledger;
     let (made, wanted) = (pool.len(), plan.wanted.unwrap_or(usize::MAX));
     if strategy.surplus() > 1 {
+        // A batch overshoots, and a strategy puts first the hosts that it prefers.
+        pool.truncate(enough);
         pool = spread::spread(pool, wanted, corpus);
     }
     let finish = |Draft { mut row, origin }| {

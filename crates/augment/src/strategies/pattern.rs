@@ -9,6 +9,9 @@ use super::lengths::matched_order;
 use super::{Draft, Skip, Strategy, Task, Tasks};
 use crate::{Corpus, Host, Plan, Sink};
 
+/// An edit whose evidence is doubtful needs this many times the confidence of another.
+const DOUBTFUL_FLOORS: f64 = 12.0;
+
 /// Applies the best-ranked rules to benign functions.
 pub struct PatternStrategy<'m> {
     catalogue: &'m Catalogue,
@@ -36,9 +39,18 @@ impl<'m> PatternStrategy<'m> {
         candidates.into_iter().zip(confidences).sorted_by(|(_, a), (_, b)| b.total_cmp(a)).collect()
     }
 
-    /// Whether `candidate` shows a flaw, or need not.
-    pub(crate) fn is_evident(&self, host: &patterns::Host, candidate: &Candidate) -> bool {
-        !self.needs_evidence || self.catalogue.shows_flaw(host, candidate)
+    /// Whether `candidate` shows a flaw surely enough for its `confidence`, or need not.
+    pub(crate) fn is_evident(
+        &self,
+        host: &patterns::Host,
+        candidate: &Candidate,
+        confidence: f64,
+    ) -> bool {
+        let is_sure = || {
+            confidence >= DOUBTFUL_FLOORS * self.floor
+                || !host.safeguards.exposed_by(&candidate.edit).is_doubtful()
+        };
+        !self.needs_evidence || (self.catalogue.shows_flaw(host, candidate) && is_sure())
     }
 
     pub(crate) fn is_confident(&self, confidence: f64) -> bool {
@@ -114,7 +126,7 @@ impl Strategy for PatternStrategy<'_> {
             if sink.is_full() {
                 break;
             }
-            if self.is_evident(&analysed, candidate) {
+            if self.is_evident(&analysed, candidate, *confidence) {
                 sink.offer(self.draft(host, &analysed, candidate, *confidence), &[&function]);
                 result = Ok(());
             }

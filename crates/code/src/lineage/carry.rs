@@ -37,13 +37,9 @@ impl<'f> Lineage<'f> {
                 let name = names.get(&word.token.hash).filter(|_| fix.tokens().may_be_variable(at));
                 words.push(name.map_or(Some(word), |name| name.map(|name| word.renamed(name)))?);
             }
-            let returns_value =
-                |at: usize| fix.tokens().text(at) == "return" && fix.tokens().text(at + 1) != ";";
-            let mut returns =
-                change.new.span.range().filter(|&at| fix.tokens().text(at) == "return");
-            if returns
-                .any(|at| returns_value(at) == is_void(child) && is_void(child) != is_void(fix))
-            {
+            // A `return` that suits the fix does not suit a child that differs in being `void`.
+            let returns = change.new.span.range().any(|at| fix.tokens().text(at) == "return");
+            if returns && is_void(child) != is_void(fix) {
                 return None;
             }
             position = place.end;

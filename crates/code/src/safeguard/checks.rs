@@ -25,9 +25,15 @@ pub(super) fn find<'f>(flow: &Flow<'f>, found: &mut Vec<Safeguard<'f>>) {
                     .filter(|used| !check.condition.span().covers(used.node.span()));
                 later.for_each(|used| used.weakness = None);
             }
-            let Guard { safe_when, source, .. } = guard;
-            let mechanism =
-                Mechanism::Guard { statement: check.statement, operand, safe_when, source };
+            let Guard { safe_when, source, response, .. } = guard;
+            let only_skips = response == Response::Skips;
+            let mechanism = Mechanism::Guard {
+                statement: check.statement,
+                operand,
+                safe_when,
+                source,
+                only_skips,
+            };
             found.push(Safeguard {
                 node: operand.node,
                 key: operand.core.span(),
@@ -70,9 +76,7 @@ fn uses_of_tested_values<'f>(guard: &Guard<'_, 'f>) -> Uses<'f> {
                 _ if validator.is_some() => unvalidated(guard, access),
                 Test::Zero => without_zero_test(guard, access).filter(|_| seen.is_direct),
                 Test::Range => without_bound(guard, access, seen.origin, seen.is_direct),
-                Test::Equality | Test::Bits => {
-                    unvalidated(guard, access).filter(|_| seen.is_direct)
-                }
+                Test::Equality | Test::Bits => None,
             };
             // Harmless uses must leave room for a harmful one.
             if weakness.is_some() || uses.len() < MOST_USES / 2 {
@@ -99,6 +103,8 @@ fn without_zero_test(guard: &Guard, access: &Access) -> Option<Weakness> {
     let is_allocated = guard.source_purpose() == Some(Purpose::Allocate);
     match access.role {
         Role::Dereferenced => (!guard.comes_too_late()).then_some(Weakness::NullDereference),
+        // A check that only skips is mostly about a zero that is an everyday value.
+        _ if guard.response == Response::Skips && access.role.is_hazard() => None,
         Role::Divisor => Some(Weakness::DivisionByZero),
         Role::Passed | Role::Read
             if is_allocated
@@ -108,7 +114,6 @@ fn without_zero_test(guard: &Guard, access: &Access) -> Option<Weakness> {
             Some(Weakness::NullDereference)
         }
         _ if is_subtracted_from(access) && access.role.is_hazard() => Some(Weakness::OutOfBounds),
-        Role::Size if guard.source.is_none() => unvalidated(guard, access),
         _ => None,
     }
 }
@@ -125,6 +130,8 @@ fn without_bound(guard: &Guard, access: &Access, origin: u64, is_direct: bool) -
     match access.role {
         // An assertion only states what its author believes cannot happen.
         _ if guard.response == Response::Asserts => None,
+        // A lower bound that only skips, or moves on, is mostly about an everyday "none".
+        _ if !is_capped && guard.response == Response::Skips => None,
         Role::Divisor if !is_capped && is_direct && !(lesser.is_zero() && may_be_equal) => {
             Some(Weakness::DivisionByZero)
         }
@@ -136,16 +143,14 @@ fn without_bound(guard: &Guard, access: &Access, origin: u64, is_direct: bool) -
         _ if is_allocated_amount(access) => None,
         Role::Index | Role::Size => Some(Weakness::OutOfBounds),
         Role::Dereferenced if is_direct => Some(Weakness::OutOfBounds),
-        Role::Shift if guard.response != Response::Skips => Some(Weakness::IntegerOverflow),
-        Role::Bound if is_capped && guard.response == Response::Corrects => {
-            Some(Weakness::UnvalidatedInput)
+        Role::Shift if guard.response != Response::Skips && !is_streamed(access) => {
+            Some(Weakness::IntegerOverflow)
         }
-        _ if guard.tests_status() || !is_direct => None,
-        _ => unvalidated(guard, access),
+        _ => None,
     }
 }
 
-/// A value that the check refuses as invalid is used where a wrong one is dangerous.
+/// A value that a validating call refuses as invalid is used where a wrong one is dangerous.
 fn unvalidated(guard: &Guard, access: &Access) -> Option<Weakness> {
     let is_dangerous =
         matches!(access.role, Role::Index | Role::Size | Role::Divisor | Role::Shift)
@@ -157,6 +162,11 @@ fn unvalidated(guard: &Guard, access: &Access) -> Option<Weakness> {
 fn is_allocated_amount(access: &Access) -> bool {
     let call = || access.place.ancestors().find(|node| node.kind() == Kind::Call);
     access.role == Role::Size && call().is_some_and(|call| call.purpose() == Purpose::Allocate)
+}
+
+/// Whether its `<<` is C++'s, which prints.
+fn is_streamed(access: &Access) -> bool {
+    access.place.statement().descendants().take(NEARBY * 4).any(|node| node.kind() == Kind::String)
 }
 
 fn is_subtracted_from(access: &Access) -> bool {

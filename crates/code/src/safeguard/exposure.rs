@@ -81,15 +81,32 @@ fn detour(safeguard: &Safeguard) -> Option<Span> {
 }
 
 impl<'f> Exposure<'_, 'f> {
-    /// The value that is left without its safeguard, and the position of the use that shows the flaw.
-    pub fn evidence(&self) -> Option<(Node<'f>, usize)> {
+    /// The use that shows the flaw, and the safeguard that it has lost.
+    fn cause(&self) -> Option<(&Protected<'f>, &Safeguard<'f>)> {
         let used = *self
             .uses
             .iter()
             .find(|used| used.weakness.is_some() && used.weakness == self.weakness)?;
         let protects =
             |safeguard: &&&Safeguard| safeguard.protects.iter().any(|it| std::ptr::eq(it, used));
-        let safeguard = self.disabled.iter().find(protects)?;
+        Some((used, self.disabled.iter().find(protects)?))
+    }
+
+    /// Whether the lost code is of a sort that often serves an everyday case, and not safety: a
+    /// check for something optional, a default value, or clearing a pointer that may never be read.
+    pub fn is_doubtful(&self) -> bool {
+        self.cause().is_some_and(|(used, safeguard)| match safeguard.mechanism {
+            Mechanism::Guard { only_skips, source, .. } => {
+                only_skips && source.is_none_or(|call| call.purpose() != Purpose::Allocate)
+            }
+            Mechanism::Initialisation => safeguard.node.purpose() != Purpose::Fill,
+            _ => used.weakness == Some(Weakness::DanglingPointer),
+        })
+    }
+
+    /// The value that is left without its safeguard, and the position of the use that shows the flaw.
+    pub fn evidence(&self) -> Option<(Node<'f>, usize)> {
+        let (used, safeguard) = self.cause()?;
         let is_about_a_call = matches!(
             used.weakness,
             Some(Weakness::MissingAuthorisation | Weakness::UncheckedResult)
@@ -183,8 +200,17 @@ fn takes_more_than_safety(safeguard: &Safeguard, disabled: &[&Safeguard], edit: 
         // A buffer that is no longer allocated is not merely uninitialised.
         Mechanism::Initialisation | Mechanism::Limit => {
             let node = safeguard.node;
-            matches!(node.purpose(), Purpose::Allocate | Purpose::Copy)
-                && edit.removes(node.span().end - 1)
+            // Nor is a variable that is no longer set merely unlimited.
+            let assigned =
+                node.parent().filter(|it| it.kind() == Kind::Assignment).and_then(Node::sides);
+            let loses_value = assigned.is_some_and(|(target, _)| {
+                matches!(safeguard.mechanism, Mechanism::Limit)
+                    && edit.removes(target.span().start)
+                    && !node.descendants().any(|part| part.hash() == target.hash())
+            });
+            loses_value
+                || (matches!(node.purpose(), Purpose::Allocate | Purpose::Copy)
+                    && edit.removes(node.span().end - 1))
         }
         Mechanism::Reset | Mechanism::Release => false,
     }

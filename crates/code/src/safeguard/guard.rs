@@ -152,8 +152,9 @@ fn response(flow: &Flow, check: Check, operand: Operand) -> (Response, bool) {
         return match check.statement.expression().and_then(Node::callee) {
             None => (Response::Skips, true),
             Some(name) => {
-                let stops =
-                    ["assert", "ASSERT", "DCHECK", "BUG_ON"].iter().any(|word| name.contains(word));
+                let stops = ["assert", "Assert", "ASSERT", "DCHECK", "BUG_ON"]
+                    .iter()
+                    .any(|word| name.contains(word));
                 let passes_when_true = flow.successors(check.when_false).next().is_none();
                 (if stops { Response::Asserts } else { Response::Fails }, passes_when_true)
             }

@@ -118,7 +118,7 @@ fn first_read<'f>(
                     && matches!(access.role, Role::Addressed | Role::Passed)
                     && is_untouched(access) => {}
             Some(access) => {
-                let shows = if is_aggregate { reads_unset_part } else { is_usually_set };
+                let shows = if is_aggregate { reads_unset_part } else { is_fallback };
                 let weakness = shows(flow, definition, access).then_some(Weakness::Uninitialised);
                 return Some(Protected { node: access.place, role: access.role, weakness });
             }
@@ -137,11 +137,18 @@ fn between<'a, 'f>(
     flow.accesses_before(read.step).iter().rev().take_while(move |it| it.step > first).take(HORIZON)
 }
 
-/// Whether some other way to `read` sets the variable. If none does, it is wrong on every run.
-fn is_usually_set(flow: &Flow, definition: &Access, read: &Access) -> bool {
-    between(flow, definition, read).any(|it| {
+/// Whether the first value is a fallback for a path that fails: the variable is set again on the
+/// usual way, and `read` cleans up or returns. Any other default is needed on every run.
+fn is_fallback(flow: &Flow, definition: &Access, read: &Access) -> bool {
+    let is_set = |it: &Access| {
         it.place.hash() == read.place.hash() && matches!(it.role, Role::Defined | Role::Addressed)
-    })
+    };
+    let is_released =
+        |it: &Access| it.place.hash() == read.place.hash() && it.role == Role::Released;
+    let ends = read.place.statement().kind() == Kind::Return
+        || flow.accesses_from(read.step).iter().take(NEARBY).any(is_released);
+    ends && definition.place.statement().kind() == Kind::Declaration
+        && between(flow, definition, read).any(is_set)
 }
 
 /// Whether `read` sends the whole of a structure out, or takes a part that has not been set.
@@ -152,12 +159,14 @@ fn reads_unset_part(flow: &Flow, definition: &Access, read: &Access) -> bool {
             .any(|it| it.place.hash() == part.hash() && it.role == Role::Defined)
     };
     match (part, read.place.ancestors().take(4).find_map(Node::callee)) {
-        (Some(part), _) => !is_set(part),
+        (Some(part), _) => {
+            !is_set(part) && part.previous_sibling().is_none_or(|it| it.text() != "&")
+        }
         (None, Some(callee)) => {
             matches!(Purpose::of(callee), Purpose::Copy | Purpose::Scan)
                 || has_word(callee, &["send", "sendto", "sendmsg", "write", "put"])
         }
-        (None, None) => read.place.parent_kind() == Kind::Return,
+        (None, None) => false,
     }
 }
 

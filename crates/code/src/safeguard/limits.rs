@@ -2,7 +2,7 @@
 
 use super::watch::{HORIZON, MOST_USES, Watch};
 use super::{Mechanism, Protected, Safeguard, Uses, Weakness};
-use crate::vocabulary::{Purpose, has_word};
+use crate::vocabulary::{Purpose, has_word, is_shouted};
 use crate::{Flow, Kind, Node, Role, Span, StepId};
 
 pub(super) fn find<'f>(flow: &Flow<'f>, found: &mut Vec<Safeguard<'f>>) {
@@ -68,7 +68,8 @@ fn plain_format(format: Node) -> Option<Limit> {
     let call = format.parent().filter(|_| format.text() == r#""%s""#)?.parent()?;
     let text = call.arguments().last().filter(|it| it.span().start == format.span().end + 1)?;
     let prints = call.purpose() == Purpose::Log || call.callee()?.ends_with("printf");
-    (prints && text.is_place())
+    // A macro may paste its format to a literal.
+    (prints && !is_shouted(call.callee()?) && text.is_place())
         .then(|| (format.span(), at(Some(text), Role::Passed, Weakness::FormatString)))
 }
 

@@ -48,6 +48,8 @@ pub enum Mechanism<'f> {
         safe_when: bool,
         /// The call whose result is tested.
         source: Option<Node<'f>>,
+        /// Whether it refuses nothing, and only skips the code that it encloses.
+        only_skips: bool,
     },
     /// A variable or a buffer gets its first value.
     Initialisation,

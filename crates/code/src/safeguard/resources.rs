@@ -2,7 +2,7 @@
 
 use super::watch::{HORIZON, NEARBY};
 use super::{Mechanism, Protected, Safeguard, Uses, Weakness};
-use crate::vocabulary::Purpose;
+use crate::vocabulary::{Purpose, is_teardown, terminates};
 use crate::{Access, Flow, Function, Kind, Node, Role, StepId};
 
 pub(super) fn find<'f>(
@@ -24,8 +24,10 @@ pub(super) fn find<'f>(
                 )
             }
             Purpose::Release => {
-                let leaks =
-                    owns(flow, step, node).then(|| exit_after(function, statement, Weakness::Leak));
+                let next = statement.next_sibling().and_then(Node::expression);
+                let is_last_act = next.is_some_and(|call| call.purpose() == Purpose::Abort);
+                let leaks = (owns(flow, step, node) && !is_last_act)
+                    .then(|| exit_after(function, statement, Weakness::Leak));
                 (Mechanism::Release, leaks)
             }
             _ if let Some(protected) = reset(flow, step, node) => {
@@ -70,13 +72,13 @@ fn owns(flow: &Flow, step: StepId, call: Node) -> bool {
     let mut definitions = earlier
         .filter(|access| access.place.hash() == released.place.hash())
         .filter_map(|access| access.value);
-    let is_teardown = released.place.kind() == Kind::Field && call.arguments().count() == 1;
+    let is_field = released.place.kind() == Kind::Field && call.arguments().count() == 1;
     // A structure passed by address may never have been acquired at all.
     let is_acquired = |value: Node| match released.role {
         Role::Addressed => value.bare().purpose() == Purpose::Allocate,
         _ => value.bare().kind() == Kind::Call || value.tokens()[0].text == "new",
     };
-    is_teardown || definitions.any(is_acquired)
+    is_field || definitions.any(is_acquired)
 }
 
 /// Where control leaves, still holding what `statement` gave back.
@@ -106,6 +108,7 @@ fn reset<'f>(flow: &Flow<'f>, step: StepId, assignment: Node<'f>) -> Option<Prot
     let outlives_call = next.map_or_else(
         || {
             target.kind() != Kind::Identifier
+                && !is_teardown(assignment.function().name())
                 && !later.clone().any(|it| it.role == Role::Released && is_owner(it))
         },
         |next| next.role.is_use(),
@@ -122,6 +125,7 @@ fn reset<'f>(flow: &Flow<'f>, step: StepId, assignment: Node<'f>) -> Option<Prot
         let call = access.place.ancestors().nth(2);
         access.place.hash() == string.hash()
             && call.is_some_and(|call| matches!(call.purpose(), Purpose::Copy | Purpose::Read))
+            && !call.and_then(Node::callee).is_some_and(terminates)
     };
     let filled = earlier.find(is_filled)?;
     Some(Protected {

@@ -79,7 +79,8 @@ impl Describer<'_, '_> {
         feature!(items, "weakness", exposure.weakness.map_or(ABSENT, |weakness| weakness as u64));
         feature!(items, "exposed", exposure.disabled.len().min(4), scale(exposure.uses.len()));
         for safeguard in exposure.disabled.iter().take(3) {
-            if let Mechanism::Guard { operand, safe_when, statement, source } = safeguard.mechanism
+            if let Mechanism::Guard { operand, safe_when, statement, source, .. } =
+                safeguard.mechanism
             {
                 feature!(
                     items,
