@@ -13,9 +13,10 @@ use crate::{Context, DeviceKind, Interrupt, LlmOptions, LossOptions, NetworkOpti
 /// PrimeVul asks for the likeliest answer.
 const LLM_TEMPERATURE: f64 = 0.0;
 
-/// Generated flaws are a prior: worth much beside a hundred real ones, and harmful if they can
-/// outvote thousands.
-const PATTERN_WEIGHT: u32 = 500;
+/// Generated flaws are a prior. They help where real ones are rare among the rows, and do harm once
+/// they can outvote the real flaws, or the benign functions that they were made from.
+const PATTERN_SHARE: f32 = 0.01;
+const MOST_PATTERN_WEIGHT: f32 = 500.0;
 
 /// The detectors. The three neural ones need the feature `neural`.
 #[derive(
@@ -62,7 +63,7 @@ pub struct DetectorOptions {
     pub style: PromptStyle,
 
     /// The rows of the `pattern` strategy count, all together, as at most this many real ones
-    /// [default: 500]
+    /// [default: 1% of those, up to 500]
     #[arg(long, value_name = "N")]
     pub pattern_weight: Option<NonZeroU32>,
 
@@ -117,12 +118,11 @@ impl DetectorOptions {
         let is_pattern = |row: &Row| row.strategy() == Some("pattern");
         let flaws = rows.iter().filter(|row| row.is_vulnerable());
         let generated = flaws.clone().filter(|row| is_pattern(row)).count();
-        let total = self.pattern_weight.map_or(PATTERN_WEIGHT, NonZeroU32::get);
-        let each = if generated == flaws.count() {
-            1.0
-        } else {
-            (total as f32 / generated as f32).min(1.0)
-        };
+        let real = rows.iter().filter(|row| !row.is_generated()).count() as f32;
+        let usual = (PATTERN_SHARE * real).min(MOST_PATTERN_WEIGHT);
+        let total = self.pattern_weight.map_or(usual, |given| given.get() as f32);
+        let each =
+            if generated == flaws.count() { 1.0 } else { (total / generated as f32).min(1.0) };
         rows.iter().map(|row| if is_pattern(row) { each } else { 1.0 }).collect()
     }
 

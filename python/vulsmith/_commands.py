@@ -24,7 +24,7 @@ def augment(
         "pattern", "rewrite", "oversample", "mutation", "injection", "extension"
     ] = "pattern",
     count: int | Literal["all"] | None = None,
-    per_function: int = 1,
+    per_function: int | None = None,
     twins: bool = False,
     seed: int = 0,
     model: Path | None = None,
@@ -71,7 +71,8 @@ def augment(
         strategy: How rows are made
         count: How many rows to make [default: up to as many as the input has vulnerable rows; all
             if it has none]
-        per_function: The most rows to make from one function
+        per_function: The most rows to make from one function [default: 1; for `pattern`, 3 if the
+            count needs it]
         twins: Also write each new row's fix as a benign row
         seed: Seeds every random choice
         model: A model from `vulsmith learn` [default: the built-in one]
@@ -475,6 +476,7 @@ def train(
     seed: int = 0,
     detector: Literal["fast", "devign", "reveal", "transformer", "llm"] = "fast",
     style: Literal["zero-shot", "two-shot", "chain-of-thought"] = "two-shot",
+    pattern_weight: int | None = None,
     encoder: str = "microsoft/codebert-base",
     window: int = 512,
     epochs: int | None = None,
@@ -512,6 +514,8 @@ def train(
         seed: Seeds the training, and the choice of rows to hold out
         detector: The kind of detector
         style: How the `llm` detector asks
+        pattern_weight: The rows of the `pattern` strategy count, all together, as at most this many
+            real ones [default: 500]
         encoder: The RoBERTa, BERT or T5 model to fine-tune: a name on Hugging Face, or a folder
         window: The most tokens that the encoder reads at once; a longer function takes several
             windows
@@ -552,6 +556,7 @@ def train(
         seed=seed,
         detector=detector,
         style=style,
+        pattern_weight=pattern_weight,
         encoder=encoder,
         window=window,
         epochs=epochs,

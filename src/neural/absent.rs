@@ -12,7 +12,7 @@ use crate::Error;
 fn not_built<T>() -> Result<T, Error> {
     Err(Error::usage(
         "this build has no neural models; install one that has with \
-         `cargo install --path . --features neural`, or `--features cuda` for a GPU",
+         `cargo install --path . --features neural`, `--features cuda` for a GPU, or `pip install .`",
     ))
 }
 

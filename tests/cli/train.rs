@@ -218,8 +218,8 @@ fn pattern_rows_cannot_outvote_real_ones_unless_they_are_allowed_to() {
     let generated = (2000..2600).map(|number| with(benign(number), origin.clone()));
     sandbox.write_rows("train.jsonl", &generated.chain(dataset(200, 100)).collect::<Vec<_>>());
     let score_with = |options: &str| {
-        sandbox.run(&format!("train train.jsonl -o fast.model --pattern-weight {options}"));
+        sandbox.run(&format!("train train.jsonl -o fast.model{options}"));
         scores(&sandbox, &[guarded(1000)])[0]
     };
-    assert!(score_with("10") < 0.2 && score_with("600") > 0.5);
+    assert!(score_with("") < 0.2 && score_with(" --pattern-weight 600") > 0.5);
 }

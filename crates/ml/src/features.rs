@@ -29,15 +29,19 @@ impl Items {
         self.features.push(Feature { id: (hash >> 32) as u32, value });
     }
 
-    /// The same items, with what `change` makes of each feature.
-    pub(crate) fn filter_map(&self, change: impl Fn(Feature) -> Option<Feature>) -> Self {
-        let mut changed =
-            Self { features: Vec::with_capacity(self.features.len()), starts: Vec::new() };
-        for (class, features) in self.iter() {
-            changed.starts.push((class, changed.features.len()));
-            changed.features.extend(features.iter().copied().filter_map(&change));
+    /// The same items with only the features that are `kept`, each divided by their `share`.
+    pub(crate) fn thinned(&self, kept: impl Fn(u32) -> bool, share: f32) -> Self {
+        let (mut features, mut starts, mut count) = (self.features.clone(), Vec::new(), 0);
+        for (class, own) in self.iter() {
+            starts.push((class, count));
+            // The choice is random, so writing and then overwriting is quicker than branching.
+            for &Feature { id, value } in own {
+                features[count] = Feature { id, value: value / share };
+                count += usize::from(kept(id));
+            }
         }
-        changed
+        features.truncate(count);
+        Self { features, starts }
     }
 
     /// Each item's class and features.

@@ -84,17 +84,36 @@ pub struct Linear {
 impl Linear {
     /// Learns from `items` by AdaGrad.
     pub fn fit(items: &[Labelled], seed: u64) -> Self {
+        if items.iter().map(|item| item.features.0.len()).sum::<usize>() > SLOTS / 4 {
+            return Self::fit_slots(items, SLOTS, seed);
+        }
+        // A few items use few slots, and setting up the rest would take longer than training.
+        let mut used: Vec<u32> = items.iter().flat_map(|item| &item.features.0).copied().collect();
+        used.sort_unstable();
+        used.dedup();
+        let rank = |slot: &u32| used.partition_point(|other| other < slot) as u32;
+        let sets: Vec<_> =
+            items.iter().map(|it| FeatureSet(it.features.0.iter().map(rank).collect())).collect();
+        let items: Vec<_> =
+            items.iter().zip(&sets).map(|(&it, features)| Labelled { features, ..it }).collect();
+        let (compact, mut weights) = (Self::fit_slots(&items, used.len(), seed), vec![0; SLOTS]);
+        used.iter()
+            .zip(compact.weights)
+            .for_each(|(&slot, weight)| weights[slot as usize] = weight);
+        Self { weights, bias: compact.bias }
+    }
+
+    fn fit_slots(items: &[Labelled], slots: usize, seed: u64) -> Self {
         let members: Vec<_> = (0..MEMBERS)
             .into_par_iter()
-            .map(|member| Trainer::train(items, seed, member))
+            .map(|member| Trainer::train(items, slots, seed, member))
             .collect();
-        let mean = |of: &dyn Fn(&Trainer) -> Weight| {
-            let sum: f32 = members.iter().map(|member| of(member).value).sum();
-            (sum / members.len() as f32 * WEIGHT_STEPS).round() as i16
-        };
+        let mean = |sum: f32| (sum / members.len() as f32 * WEIGHT_STEPS).round() as i16;
         Self {
-            weights: (0..SLOTS).map(|slot| mean(&|member| member.weights[slot])).collect(),
-            bias: mean(&|member| member.bias),
+            weights: (0..slots)
+                .map(|slot| mean(members.iter().map(|it| it.weights[slot].value).sum()))
+                .collect(),
+            bias: mean(members.iter().map(|it| it.bias.value).sum()),
         }
     }
 
@@ -134,13 +153,13 @@ struct Trainer {
 }
 
 impl Trainer {
-    fn train(items: &[Labelled], seed: u64, member: u64) -> Self {
+    fn train(items: &[Labelled], slots: usize, seed: u64, member: u64) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(member);
         let zero = Weight { value: 0.0, squares: INITIAL_SQUARES };
         let [negative, positive] = Labelled::class_weights(items);
         let bias = Weight { value: ((1.0 + positive) / (1.0 + negative)).ln(), ..zero };
-        let mut trainer = Self { weights: vec![zero; SLOTS], bias };
+        let mut trainer = Self { weights: vec![zero; slots], bias };
         let mut order = items.to_vec();
         for _ in 0..(STEPS / items.len().max(1)).clamp(FEWEST_EPOCHS, MOST_EPOCHS) {
             order.shuffle(&mut random);

@@ -157,10 +157,8 @@ impl Member {
 
     /// The odd number `shuffler` decides which features are dropped.
     fn learn_from(&mut self, list: &Ranking, shuffler: u32) {
-        let shown = list.items.filter_map(|Feature { id, value }| {
-            let is_kept = id.wrapping_mul(shuffler) >= (DROPOUT * u32::MAX as f32) as u32;
-            is_kept.then_some(Feature { id, value: value / (1.0 - DROPOUT) })
-        });
+        let is_kept = |id: u32| id.wrapping_mul(shuffler) >= (DROPOUT * u32::MAX as f32) as u32;
+        let shown = list.items.thinned(is_kept, 1.0 - DROPOUT);
         let (scores, hidden): (Vec<_>, Vec<_>) =
             shown.iter().map(|(class, it)| self.score(class, it)).unzip();
         let gradients = gradients(&scores, &list.is_right).into_iter().map(|it| it * list.weight);

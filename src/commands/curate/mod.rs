@@ -126,11 +126,11 @@ fn write(
     let mut staged =
         vec![outputs.main.stage_bytes(summary.card(options, &inputs.intake.sources).as_bytes())?];
     for (name, rows, paired) in izip!(SPLITS, &curated.splits, paired) {
-        staged.push(file(&format!("{name}.jsonl"))?.stage_lines(rows)?);
-        staged.push(file(&format!("{name}_paired.jsonl"))?.stage_lines(paired)?);
+        staged.push(file(&format!("{name}.jsonl"))?.stage_rows(&rows.iter().collect_vec())?);
+        staged.push(file(&format!("{name}_paired.jsonl"))?.stage_rows(paired)?);
     }
     let dropped = curated.dropped.iter().map(|(_, row)| row).collect_vec();
-    staged.push(file("dropped.jsonl")?.stage_lines(&dropped)?);
+    staged.push(file("dropped.jsonl")?.stage_rows(&dropped)?);
     outputs.commit(
         staged,
         inputs,

@@ -10,7 +10,7 @@ use crate::sandbox::{Sandbox, dataset};
 /// The planted rule: a function is vulnerable if it calls `strcpy`, on its line 4.
 fn planted(number: usize) -> Value {
     let (is_vulnerable, own) = (number.is_multiple_of(2), 100 + number * 7919 % 900);
-    let copy = if is_vulnerable { "strcpy ( n , box )" } else { "log ( n )" };
+    let copy = if is_vulnerable { "strcpy ( n , box )" } else { "lock ( n , box )" };
     let func = format!("void f(char *n)\n{{\n    g({own}, {own});\n    {copy};\n    return;\n}}\n");
     json!({ "idx": number, "func": func, "target": u8::from(is_vulnerable) })
 }

@@ -31,15 +31,18 @@ impl Stages {
             is_positive: examples[at].is_vulnerable,
             weight,
         };
-        let (mut pairs, mut is_fix) = (Vec::new(), vec![false; examples.len()]);
+        // A fix leaves the first question with as much weight as its pair has. That is all of a real
+        // one's, and little of the host of a generated flaw.
+        let (mut pairs, mut left): (_, Vec<_>) =
+            (Vec::new(), examples.iter().map(|it| it.weight).collect());
         for (at, &Example { fix, weight, .. }) in examples.iter().enumerate() {
             if let Some(fix) = fix {
                 pairs.extend([labelled(at, weight), labelled(fix, weight)]);
-                is_fix[fix] = true;
+                left[fix] -= weight;
             }
         }
-        let others = (0..examples.len()).filter(|&at| !is_fix[at]);
-        let mut others: Vec<_> = others.map(|at| labelled(at, examples[at].weight)).collect();
+        let others = left.into_iter().enumerate().filter(|&(_, weight)| weight > 0.0);
+        let mut others: Vec<_> = others.map(|(at, weight)| labelled(at, weight)).collect();
         let [benign, vulnerable] = Labelled::class_weights(&others);
         let [_, paired] = Labelled::class_weights(&pairs);
         let emphasis = (benign / vulnerable / GREATEST_IMBALANCE).max(1.0);
