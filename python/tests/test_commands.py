@@ -93,6 +93,8 @@ def test_errors_are_exceptions():
         vulsmith.augment(rows([1]), strategy="magic")
     with pytest.raises(TypeError, match="not int"):
         vulsmith.convert(3)
+    with pytest.raises(TypeError, match="splits .'train'."):
+        vulsmith.convert(datasets.DatasetDict(train=datasets.Dataset.from_list(rows([1]))))
     with pytest.raises(vulsmith.InputError, match="nests"):
         bad[0]["itself"] = bad
         vulsmith.convert(bad)

@@ -46,6 +46,8 @@ def as_arrow(table: Table) -> Any:
     if isinstance(table, list | tuple):
         return pa.Table.from_struct_array(pa.array(table, from_pandas=True))
     if isinstance(table, Mapping):
+        if isinstance(table, Dataset):
+            raise TypeError(f"choose one of the splits {list(table)}")
         return pa.table(dict(table))
     if isinstance(table, Dataset):
         # Its own Arrow table knows nothing of `select`, `shuffle` or `filter`.

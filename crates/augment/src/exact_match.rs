@@ -1,5 +1,6 @@
 //! VulGen's measure: given only a fixed function, is the output the real vulnerable one?
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 use vulsmith_code::{Function, Outcome, Tokens};
@@ -9,6 +10,9 @@ use vulsmith_patterns::Host;
 use crate::{PatternStrategy, verify};
 
 const TOP: usize = 10;
+
+/// The share of its inputs that VGX gives an output for.
+const SUREST_SHARE: f64 = 0.38;
 
 /// How a strategy did on a set of pairs, with one output for each.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -21,6 +25,8 @@ pub struct ExactMatch {
     pub exact: usize,
     /// `exact` over `emitted`.
     pub precision: f64,
+    /// The precision of the most confident outputs: as many as 38% of the pairs.
+    pub precision_of_surest: f64,
     /// `exact` over `pairs`.
     pub recall: f64,
     /// The harmonic mean of the two.
@@ -53,7 +59,13 @@ impl ExactMatch {
         let (pairs, emitted, exact) =
             (trials.len(), outputs().count(), outputs().filter(|(_, is_right)| *is_right).count());
         let ratio = |part: f64, whole: usize| (part / whole.max(1) as f64 * 1e4).round() / 1e4;
+        let by_confidence = outputs().sorted_by(|a, b| b.0.total_cmp(&a.0));
+        let surest = by_confidence.take((pairs as f64 * SUREST_SHARE).ceil() as usize);
         Self {
+            precision_of_surest: ratio(
+                surest.clone().filter(|it| it.1).count() as f64,
+                surest.len(),
+            ),
             pairs,
             emitted,
             exact,
