@@ -123,7 +123,9 @@ fn a_test_reports_what_was_emitted_matched_and_reached() {
     );
     let test = &sandbox.run("learn --test test.jsonl")["test"];
     let expected = json!({ "pairs": 4, "emitted": 3, "exact": 1, "precision": 0.3333, "recall": 0.25, "f1": 0.2857, "top_10": 2, "reached": 2 });
-    assert_eq!(*test, with(expected, json!({ "mean_confidence": test["mean_confidence"] })));
+    let by_confidence =
+        ["mean_confidence", "precision_of_surest"].map(|name| (name, test[name].clone()));
+    assert_eq!(*test, with(expected, by_confidence.into_iter().collect()));
 }
 
 #[test]

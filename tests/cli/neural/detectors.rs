@@ -88,7 +88,7 @@ fn a_flaw_past_the_first_window_is_learnt_and_found() {
         let padding = "{\\n if (at >= SIZE) return -1; box->items[at] = 0; lock(box);";
         sandbox.write(name, sandbox.text(name).replace("{\\n", padding));
     }
-    train(&sandbox, &(transformer("bert") + " --window 20"));
+    train(&sandbox, &(transformer("bert").replace(" 20", " 40") + " --window 20"));
     let predictions = predict(&sandbox, "test.jsonl");
     assert!(predictions.chunks(2).all(|pair| score(&pair[0]) > score(&pair[1]) + 0.3));
 }
