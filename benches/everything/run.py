@@ -97,7 +97,7 @@ def main(data: str, *names: str) -> None:
             python = [sys.executable, "-c", IN_PYTHON, json.dumps(job[:3])]
             cells = [measure(command_line(job), it, times_itself=False) for it in folders]
             cells += [measure(python, it, times_itself=True) for it in folders]
-            peer = [sys.executable, HERE.resolve() / "peers.py", name]
+            peer = [sys.executable, str(HERE.resolve() / "peers.py"), name]
             cells.append(subprocess.check_output(peer, cwd=folders[1], text=True).strip())
             print(f"| {name} | {job.rows:,} | {' | '.join(cells)} |", flush=True)
 

@@ -26,7 +26,9 @@ def sample(rows: list[Row], count: int) -> list[Row]:
 
 def thinned(rows: list[Row], vulnerable: int, benign: int) -> list[Row]:
     counts = {1: vulnerable, 0: benign}.items()
-    return [it for label, n in counts for it in sample([r for r in rows if r["target"] == label], n)]
+    return [
+        it for label, n in counts for it in sample([r for r in rows if r["target"] == label], n)
+    ]
 
 
 def is_ffmpeg(row: Row) -> bool:

@@ -1,6 +1,6 @@
 """Counts the generated variants of hosts.c that a sanitizer catches, while the hosts run clean.
 
-Usage: run.py VULSMITH [AUGMENT OPTION]...
+Usage: check.py VULSMITH [AUGMENT OPTION]...
 """
 
 import json
