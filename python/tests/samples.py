@@ -12,7 +12,7 @@ def function(number, is_guarded):
     guard = f"    if (at >= SIZE_{number})\n        return -1;\n" * is_guarded
     return (
         f"int get_{number}(struct box *box, unsigned at)\n{{\n"
-        f"    box->calls++;\n    box->reads_{number} += step_{number}(box, 1) * RATE_{number};\n"
+        f"    at++;\n    box->reads_{number} += step_{number}(box, 1) * RATE_{number};\n"
         f"{guard}    return box->items_{number}[at];\n}}\n"
     )
 
