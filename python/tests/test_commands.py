@@ -82,6 +82,14 @@ def test_one_function_can_be_augmented():
     assert augmenter("void f(void) {}").num_rows == 0
 
 
+def test_a_column_that_only_late_rows_have_is_kept():
+    vulsmith.train(rows(range(64)), "model")
+    data = rows(range(600))
+    data[-1]["file_name"] = "last.c"
+    names = vulsmith.predict("model", data).table["file_name"].to_pylist()
+    assert names == [None] * 599 + ["last.c"]
+
+
 def test_errors_are_exceptions():
     bad = [*rows([1]), {"func": "f", "target": "maybe"}]
     with pytest.raises(vulsmith.InputError, match='<inputs>:2: `target` is "maybe"'):

@@ -54,6 +54,7 @@ def as_arrow(table: Table) -> Any:
         return table.with_format("arrow")[:]
     if not isinstance(table, ArrowTable):
         raise TypeError(f"expected a path, a table or a list of dicts, not {type(table).__name__}")
-    arrow = pa.table(table)
+    # `pa.table` would import pandas, to see whether this is one of its frames.
+    arrow = pa.RecordBatchReader.from_stream(table).read_all()
     # What pandas adds for an index with no name, which is left by any filtering.
     return arrow.drop_columns([it for it in arrow.column_names if it.startswith("__index_level_")])

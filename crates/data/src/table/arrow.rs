@@ -44,7 +44,7 @@ pub(super) fn read_parquet(batcher: &mut Batcher) -> Result<(), Error> {
 }
 
 /// The cells of each row of `batch`.
-pub(super) fn records(batch: &RecordBatch) -> Result<Vec<Cells>, ArrowError> {
+pub(crate) fn records(batch: &RecordBatch) -> Result<Vec<Cells>, ArrowError> {
     let mut records = vec![Cells::with_capacity(batch.num_columns()); batch.num_rows()];
     for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
         let values = values(field, array).map_err(|error| {

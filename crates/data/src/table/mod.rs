@@ -14,7 +14,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-pub(crate) use self::arrow::HOLDS_JSON;
+pub(crate) use self::arrow::{HOLDS_JSON, records};
 pub use self::shelf::{Shelf, Table};
 pub(crate) use self::stream::Stream;
 pub use self::stream::sha256;

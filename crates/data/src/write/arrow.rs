@@ -13,13 +13,17 @@ use itertools::Itertools;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use rayon::prelude::*;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::schema::{Schema, Type};
-use crate::table::HOLDS_JSON;
+use crate::table::{Cells, HOLDS_JSON, records};
 
 /// A row group is held in memory until it has about this many bytes, compressed.
 const GROUP_BYTES: usize = 16 << 20;
+
+const PART_ROWS: usize = 512;
 
 /// `rows`, each of which has a value for every column of `schema`.
 pub(super) fn batch(schema: &Schema, rows: &[Vec<Value>]) -> RecordBatch {
@@ -30,6 +34,33 @@ pub(super) fn batch(schema: &Schema, rows: &[Vec<Value>]) -> RecordBatch {
     StructArray::try_new_with_length(fields.into(), arrays, None, rows.len())
         .expect("each column has a value for each row")
         .into()
+}
+
+/// `items`, which serialise as objects, in at least one batch. Few are ever held as JSON values.
+pub(super) fn batches_of<T: Serialize + Sync>(items: &[T]) -> io::Result<Vec<RecordBatch>> {
+    let build = |schema: &Schema, records: Vec<Cells>| {
+        batch(schema, &records.into_iter().map(|cells| schema.values(cells)).collect_vec())
+    };
+    let part = |items: &[T]| {
+        let cells = |item| match serde_json::to_value(item) {
+            Ok(Value::Object(cells)) => cells,
+            _ => unreachable!("a line is an object of plain data"),
+        };
+        let (records, mut own) = (items.iter().map(cells).collect_vec(), Schema::default());
+        records.iter().for_each(|cells| _ = own.include_cells(cells));
+        (build(&own, records), own)
+    };
+    let parts: Vec<_> = items.par_chunks(PART_ROWS).map(part).collect();
+    let columns = parts.iter().flat_map(|(_, own)| &own.columns);
+    let schema: Schema = columns.map(|(name, kind)| (name.as_str(), kind.clone())).collect();
+    let widened = |(part, own): (RecordBatch, Schema)| {
+        if own.columns == schema.columns {
+            Ok(part)
+        } else {
+            Ok(build(&schema, records(&part).map_err(io::Error::other)?))
+        }
+    };
+    parts.into_iter().map(widened).pad_using(1, |_| Ok(batch(&schema, &[]))).collect()
 }
 
 pub(super) fn write_parquet(

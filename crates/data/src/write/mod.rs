@@ -69,15 +69,7 @@ impl Destination {
     /// Prepares a JSON Lines file of `items`.
     pub fn stage_lines<T: Serialize + Sync>(&self, items: &[T]) -> Result<Staged, Error> {
         if self.is_in_memory() {
-            let cells = |item| match serde_json::to_value(item) {
-                Ok(Value::Object(cells)) => cells,
-                _ => unreachable!("a line is an object of plain data"),
-            };
-            let (records, mut schema): (Vec<_>, _) =
-                (items.par_iter().map(cells).collect(), Schema::default());
-            records.iter().for_each(|cells| _ = schema.include_cells(cells));
-            let rows = records.into_par_iter().map(|cells| schema.values(cells)).collect();
-            return self.stage_arrow(&schema, [Ok(rows)].into_iter());
+            return self.stage_batches(arrow::batches_of(items));
         }
         self.stage_text(|writer| {
             items.chunks(BATCH_ROWS).try_for_each(|batch| write_lines(batch, writer))
