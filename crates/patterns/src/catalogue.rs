@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::fmt;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use smallvec::smallvec;
 use strum::VariantArray;
@@ -70,8 +70,17 @@ pub struct Catalogue {
     rules: Vec<Rule>,
     /// Each family's position. A model has none for a family that is newer than it.
     families: Vec<Option<usize>>,
-    /// The positions of the mined patterns, by what a match starts with.
-    mined: FxHashMap<(Kind, Option<u64>), Vec<usize>>,
+    mined: FxHashMap<Start, Vec<Indexed>>,
+}
+
+/// What a match starts with: a kind of node, and perhaps a landmark in it.
+type Start = (Kind, Option<u64>);
+
+/// A mined pattern's position, and the hashes of the tokens without which it cannot match.
+#[derive(Debug, Clone, PartialEq)]
+struct Indexed {
+    rule: usize,
+    needs: Vec<u64>,
 }
 
 impl From<Vec<Rule>> for Catalogue {
@@ -82,8 +91,9 @@ impl From<Vec<Rule>> for Catalogue {
             match &rule.shape {
                 Shape::Family(family) => families[*family as usize] = Some(position),
                 Shape::Mined(pattern) => {
-                    let key = pattern.root_kind().map(|kind| (kind, pattern.landmark()));
-                    key.into_iter().for_each(|key| mined.entry(key).or_default().push(position));
+                    let Some(kind) = pattern.root_kind() else { continue };
+                    let indexed = Indexed { rule: position, needs: pattern.needed_tokens() };
+                    mined.entry((kind, pattern.landmark())).or_default().push(indexed);
                 }
             }
         }
@@ -131,10 +141,17 @@ impl Catalogue {
                 }
             });
         }
+        let tokens = host.function.tokens().iter().map(|token| token.hash).collect();
+        let mut possible = FxHashMap::<Start, Vec<_>>::default();
         for &site in sites.iter().filter(|site| !site.is_leaf()) {
-            for (rule, pattern) in self.patterns_for(site) {
-                if let Some(edit) = pattern.edit_at(site) {
-                    propose(site, rule, edit);
+            let starts = [None, Some(Pattern::landmark_of(site))].map(|it| (site.kind(), it));
+            for start in starts.into_iter().filter(|start| self.mined.contains_key(start)) {
+                let patterns =
+                    possible.entry(start).or_insert_with(|| self.patterns_for(start, &tokens));
+                for &(rule, pattern) in &*patterns {
+                    if let Some(edit) = pattern.edit_at(site) {
+                        propose(site, rule, edit);
+                    }
                 }
             }
         }
@@ -154,15 +171,17 @@ impl Catalogue {
         host.safeguards.has_any_at_stake() || self.rules.iter().any(Rule::is_reliable)
     }
 
-    /// The mined patterns that could match at `site`, with their positions.
-    fn patterns_for(&self, site: Node) -> impl Iterator<Item = (usize, &Pattern)> {
-        let keys = [None, Some(Pattern::landmark_of(site))].map(|landmark| (site.kind(), landmark));
-        keys.into_iter().filter_map(|key| self.mined.get(&key)).flatten().filter_map(|&rule| {
-            match &self.rules[rule].shape {
-                Shape::Mined(pattern) => Some((rule, pattern)),
+    /// The mined patterns with this start that could match among `tokens`, with their positions.
+    /// While learning there are thousands, and most name something that a function lacks.
+    fn patterns_for(&self, start: Start, tokens: &FxHashSet<u64>) -> Vec<(usize, &Pattern)> {
+        self.mined[&start]
+            .iter()
+            .filter(|it| it.needs.iter().all(|token| tokens.contains(token)))
+            .filter_map(|it| match &self.rules[it.rule].shape {
+                Shape::Mined(pattern) => Some((it.rule, pattern)),
                 Shape::Family(_) => None,
-            }
-        })
+            })
+            .collect()
     }
 }
 

@@ -103,7 +103,7 @@ fn measure(catalogue: &Catalogue, rows: &[&Row]) -> Vec<Record> {
         }
         records
     };
-    rows.par_iter().enumerate().with_min_len(256).fold(empty, record).reduce(
+    rows.par_iter().enumerate().with_min_len(256).with_max_len(512).fold(empty, record).reduce(
         empty,
         |mut sum, part| {
             for (sum, part) in sum.iter_mut().zip(part) {

@@ -1,8 +1,10 @@
 //! Finds where a pattern fits, and makes its edit there.
 
+use std::cmp::Reverse;
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 use vulsmith_code::{Edit, Function, Kind, Node, Part, Span, hash_text};
 
@@ -52,6 +54,16 @@ impl Pattern {
                 return Some(hash_text(text)).filter(|_| !text.contains(' '));
             }
         }
+    }
+
+    /// The hashes of tokens that every match holds. The longest, which are rarest, come first.
+    pub(crate) fn needed_tokens(&self) -> Vec<u64> {
+        let leaves = self.rewrites.iter().flat_map(|it| &it.before).flat_map(Term::leaves);
+        let texts = leaves.filter_map(|leaf| match leaf {
+            Term::Token { text, .. } if !text.is_empty() && !text.contains(' ') => Some(text),
+            _ => None,
+        });
+        texts.unique().sorted_by_key(|text| Reverse(text.len())).map(|it| hash_text(it)).collect()
     }
 
     /// The landmark that a pattern matching at `node` would have.
