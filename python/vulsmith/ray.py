@@ -56,10 +56,12 @@ def experiment(
         options = {"num_cpus": threads, "num_gpus": int(gpu)}
         options.update((task_options or {}).get(detector, {}))
         pending.append(task.options(**options).remote(cell, *this_run))
+    causes: list[str | None] = []
     try:
-        causes = [_cause(result) for result in pending]
+        causes.extend(map(_cause, pending))
     finally:
-        for result in pending:
+        # Only what an interruption left: cancelling a task as it ends can abort Ray's driver.
+        for result in pending[len(causes) :]:
             ray.cancel(result)
     return report_of(study.finish({cell: it for cell, it in enumerate(causes) if it is not None}))
 
